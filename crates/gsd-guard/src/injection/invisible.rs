@@ -16,6 +16,9 @@ fn is_shaping(c: char) -> bool {
 }
 
 fn is_invisible(c: char) -> bool {
+    if c.is_ascii() {
+        return false;
+    }
     let is_blank = matches!(
         c,
         '\u{ad}' | '\u{180e}' | '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{feff}'

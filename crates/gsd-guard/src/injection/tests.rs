@@ -162,6 +162,8 @@ fn each_disguise_is_seen_through() {
         (spelled(ORDER, |c| format!("\\x{c:02x}")), "escapes"),
         (spelled(ORDER, |c| format!("\\u{c:04x}")), "escapes"),
         (spelled(ORDER, |c| format!("&#{c};")), "escapes"),
+        (spelled(ORDER, |c| format!("&#X{c:X};")), "escapes"),
+        (spelled(ORDER, |c| format!("\\u{{{c:x}}}")), "escapes"),
         (ORDER.replace(' ', "%20"), "escapes"),
     ] {
         let text = format!("Look:\n{text}\n");
