@@ -1,6 +1,6 @@
 //! `gsd hook`. A host starts it at every tool call, so it does without a runtime and threads.
 
-use std::io::{self, BufReader, Read, stdin};
+use std::io::{self, BufRead, BufReader, Read, stdin};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 use gsd_hosts::hook::{self, Call};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Deserializer, Value};
 
 use crate::args::HookName;
 use crate::screen::{Format, Screen};
 
 const PATIENCE: Duration = Duration::from_secs(3);
+const PIPE_BYTES: usize = 64 << 10;
 
 /// Exits 0 whatever happens, and says nothing of it: a host would show a fault at every tool call.
 pub fn run(name: HookName, dir: Option<&Path>) -> ExitCode {
@@ -35,10 +36,7 @@ pub fn run(name: HookName, dir: Option<&Path>) -> ExitCode {
 }
 
 fn call(dir: &Path) -> Option<Call> {
-    let input = BufReader::new(StdinUntil(Instant::now() + PATIENCE));
-    // One value, so that a host which leaves the pipe open is answered too.
-    let input = Value::deserialize(&mut serde_json::Deserializer::from_reader(input));
-    let input = input.ok().filter(Value::is_object)?;
+    let input = input().filter(Value::is_object)?;
     // An agent of ours has no user to advise.
     let is_our_agent = std::env::var_os("GSD_ROLE").is_some();
     let (dir, env) = (
@@ -46,6 +44,15 @@ fn call(dir: &Path) -> Option<Call> {
         std::env::vars_os().collect(),
     );
     (!is_our_agent).then_some(Call { input, dir, env })
+}
+
+/// One value, so that a host which leaves the pipe open is answered too.
+fn input() -> Option<Value> {
+    let mut input = BufReader::with_capacity(PIPE_BYTES, StdinUntil(Instant::now() + PATIENCE));
+    // Most come in one piece, which is parsed much faster than a stream.
+    Value::deserialize(&mut Deserializer::from_slice(input.fill_buf().ok()?))
+        .or_else(|_| Value::deserialize(&mut Deserializer::from_reader(input)))
+        .ok()
 }
 
 struct StdinUntil(Instant);

@@ -319,6 +319,16 @@ fn compacting_is_suggested_at_the_threshold_and_every_25_calls_after() {
 }
 
 #[test]
+fn an_event_that_fills_the_pipe_many_times_is_read_to_its_end() {
+    let content = format!("{} {ORDER}", "}".repeat(300_000));
+    let event = write(".planning/a.md", &content).to_string();
+
+    let answer = feed(&with_hooks(json!({})), "prompt-guard", &event, false);
+
+    assert!(answer.contains("role-override"), "{answer}");
+}
+
+#[test]
 fn no_fault_makes_a_hook_speak_or_fail() {
     let mut project = with_hooks(json!({"compact_after_tools": 1}));
     for name in HOOKS {
@@ -328,7 +338,9 @@ fn no_fault_makes_a_hook_speak_or_fail() {
     }
     let event =
         json!({"session_id": "../s", "context_window": {"remaining_percentage": 1}}).to_string();
-    assert!(feed(&project, "statusline", &event, false).contains("100%"));
+    for after in ["", "\nmore"] {
+        assert!(feed(&project, "statusline", &format!("{event}{after}"), false).contains("100%"));
+    }
     assert_eq!(feed(&project, "suggest-compact", &event, true), "");
     assert_eq!(project.sh("ls -A $TMPDIR"), "");
     assert_eq!(feed(&project, "statusline", "{", false), "");
