@@ -163,7 +163,7 @@ pub fn plan(name: &str, text: &str, rejects_manual: bool) -> Vec<String> {
         "autonomous",
         "must_haves",
     ];
-    let plan: Plan = match plan::parse(name, Path::new(name), text, &mut Vec::new()) {
+    let plan: Plan = match plan::parse(name, Path::new(name), text.to_owned(), &mut Vec::new()) {
         Ok(plan) => plan,
         Err(refusal) => return vec![refusal.message],
     };

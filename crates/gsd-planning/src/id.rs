@@ -7,7 +7,7 @@ use crate::syntax::pattern::{Regex, pattern};
 
 /// The spelling by which ids are compared: lower case, no leading zeros, words joined by `-`.
 pub(crate) fn key(id: &str) -> String {
-    let mut key = String::new();
+    let mut key = String::with_capacity(id.len());
     let mut chars = id.trim().chars().map(ascii_form).peekable();
     while let Some(c) = chars.next() {
         let is_padding = c == '0'
@@ -17,11 +17,21 @@ pub(crate) fn key(id: &str) -> String {
             if !key.ends_with('-') {
                 key.push('-');
             }
-        } else if !is_padding {
+        } else if !c.is_ascii() {
             key.extend(c.to_lowercase());
+        } else if !is_padding {
+            key.push(c.to_ascii_lowercase());
         }
     }
     key
+}
+
+/// A phase's number without the zero that pads it.
+pub fn plain_number(number: &str) -> &str {
+    match number.as_bytes() {
+        [b'0', b'0'..=b'9', ..] => &number[1..],
+        _ => number,
+    }
 }
 
 /// Digits, an optional letter, then any number of `.digits`: `3`, `12A`, `2.1.3`.

@@ -39,7 +39,7 @@ pub use demand::{Demand, DemandKind};
 pub use dependency::{Dependency, Target};
 pub use diagnostic::{Diagnostic, Severity};
 pub use guidance::{imports, rule_paths};
-pub use id::compare_numbers;
+pub use id::{compare_numbers, plain_number};
 pub use notes::{Note, Overrides, header, headers, one_liner, title};
 pub use outline::{Outline, padded, slug};
 pub use phase::{Phase, PhaseStatus};

@@ -59,10 +59,7 @@ impl Outline {
 
     /// As the roadmap spells it: `3`, `2.1`.
     pub fn plain_number(&self) -> &str {
-        match self.number.as_bytes() {
-            [b'0', b'0'..=b'9', ..] => &self.number[1..],
-            _ => &self.number,
-        }
+        id::plain_number(&self.number)
     }
 
     pub fn is_called(&self, name: &str) -> bool {

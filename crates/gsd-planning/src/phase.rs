@@ -67,6 +67,11 @@ impl Phase {
         self.slug.is_empty() && !self.dir_name().contains(&self.number)
     }
 
+    /// As the roadmap spells it: `3`, `2.1`.
+    pub fn plain_number(&self) -> &str {
+        id::plain_number(&self.number)
+    }
+
     /// Whether none of its plans is open.
     pub fn is_built(&self) -> bool {
         self.plans.iter().all(|it| it.complete || it.superseded)
@@ -94,6 +99,18 @@ impl Phase {
             .file_name()
             .and_then(|name| name.to_str())
             .unwrap_or_default()
+    }
+
+    /// From now on its open plans stay as they are, however far ahead it is.
+    pub fn keep_texts(&self) {
+        for plan in self.plans.iter().filter(|plan| !plan.complete) {
+            plan.text();
+        }
+    }
+
+    /// Forgets the texts of its plans, which are read again if they are asked for.
+    pub(crate) fn shelve(&mut self, store: &Store) {
+        self.plans.iter_mut().for_each(|plan| plan.shelve(store));
     }
 
     /// Its dependencies are left unresolved.
@@ -186,7 +203,7 @@ fn load_plan(
     let mut plan = plan::parse(
         &named.id,
         &named.file,
-        &store.read(&named.file)?,
+        store.read(&named.file)?,
         diagnostics,
     )?;
     plan.summary_file =
@@ -196,8 +213,8 @@ fn load_plan(
         plan.complete = outcome != Outcome::NotDone;
         plan.halted = outcome == Outcome::Halted;
     }
-    if plan.complete && !store.drafts.contains_key(&plan.file) {
-        plan.shelve(store.root());
+    if plan.complete {
+        plan.shelve(store);
     }
     Ok(plan)
 }

@@ -125,10 +125,10 @@ const FILES: &[&str] = &["filesmodified", "filesowned", "files"];
 pub(crate) fn parse(
     id: &str,
     file: &Path,
-    text: &str,
+    text: String,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Plan, Diagnostic> {
-    let document = Document::parse(file, text, warnings)?;
+    let document = Document::parse(file, &text, warnings)?;
     let fields = &document.fields;
     let listed_paths = |keys| -> Vec<String> {
         fields
@@ -152,7 +152,7 @@ pub(crate) fn parse(
         .map(|item| Dependency::unresolved(item.text, item.line))
         .collect();
     let requirements = fields.list(&["requirements", "requirementsaddressed"]);
-    Ok(Plan {
+    let plan = Plan {
         id: id.to_owned(),
         file: file.to_owned(),
         summary_file: PathBuf::new(),
@@ -171,7 +171,11 @@ pub(crate) fn parse(
         task_count: ordered.tasks.len(),
         role: fields.scalar("role").map(crate::role_name),
         tdd,
+        body: Body::default(),
+    };
+    Ok(Plan {
         body: Body::of(text),
+        ..plan
     })
 }
 

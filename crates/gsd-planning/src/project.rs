@@ -167,7 +167,7 @@ impl Project {
     pub fn plan(&self, file: &Path) -> Result<Plan, Error> {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         let (id, text) = (name.trim_end_matches("-PLAN"), self.store.read(file)?);
-        Ok(plan::parse(id, file, &text, &mut Vec::new())?)
+        Ok(plan::parse(id, file, text, &mut Vec::new())?)
     }
 
     pub(crate) fn store(&self) -> &Store {

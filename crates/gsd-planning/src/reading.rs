@@ -1,11 +1,17 @@
-//! Everything in a project's `.planning/`, read at one moment.
+//! Everything in a project's `.planning/`, read at one moment, but for some plans' texts.
 
+mod pair;
+
+use std::iter;
 use std::path::{Path, PathBuf};
 
-use crate::layout::Layout;
+use crate::layout::{Archive, Layout, PhaseFiles};
 use crate::roadmap::{Entry, Roadmap};
 use crate::store::Store;
 use crate::{Diagnostic, Error, Phase, Severity, dependency, id};
+
+/// A phase that comes after so many open plans is far from its turn, and keeps no texts in memory.
+const FAR_AHEAD: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Reading {
@@ -24,22 +30,36 @@ pub(crate) fn read(
     scopes: &[PathBuf],
     other_workstreams: Vec<String>,
 ) -> Reading {
-    let mut diagnostics = Vec::new();
-    let roadmap = read_roadmap(store, &dir.join("ROADMAP.md"), &mut diagnostics);
-    let found = Layout {
+    let mut archive_faults = Vec::new();
+    let mut layout = Layout {
         store,
-        diagnostics: &mut diagnostics,
+        diagnostics: &mut archive_faults,
+    };
+    let archives = scopes.iter().rev().flat_map(|scope| layout.archives(scope));
+    let places = Vec::from_iter(iter::once(None).chain(archives.map(Some)));
+    let mut milestones = pair::map(&places, |it| Milestone::survey(store, dir, it.as_ref()));
+    let mut loaded = load_phases(store, &milestones).into_iter();
+    for milestone in &mut milestones {
+        for (phase, faults) in loaded.by_ref().take(milestone.found.len()) {
+            milestone.phases.push(phase);
+            milestone.faults.extend(faults);
+        }
     }
-    .active_phases(dir, &roadmap);
-    let mut phases: Vec<Phase> = found
-        .iter()
-        .map(|files| Phase::load(store, files, &roadmap, &mut diagnostics))
-        .collect();
-    let mut archived: Vec<Phase> = scopes
-        .iter()
-        .rev()
-        .flat_map(|scope| read_archives(store, scope, &mut diagnostics))
-        .collect();
+
+    let Milestone {
+        roadmap,
+        mut phases,
+        faults: mut diagnostics,
+        ..
+    } = milestones.remove(0);
+    let mut archived = Vec::new();
+    for milestone in milestones {
+        archived.extend(milestone.phases);
+        archive_faults.extend(milestone.faults);
+    }
+    // Nobody mends an archive, so only what is missing from it is worth a word.
+    archive_faults.retain(|fault| fault.severity == Severity::Error);
+    diagnostics.extend(archive_faults);
     dependency::resolve(&mut phases, &mut archived, &roadmap, &mut diagnostics);
     diagnostics.dedup();
     Reading {
@@ -51,34 +71,53 @@ pub(crate) fn read(
     }
 }
 
-fn read_archives(store: &Store, dir: &Path, diagnostics: &mut Vec<Diagnostic>) -> Vec<Phase> {
-    let mut faults = Vec::new();
-    let mut phases = Vec::new();
-    for archive in (Layout {
-        store,
-        diagnostics: &mut faults,
-    })
-    .archives(dir)
-    {
-        let roadmap = read_roadmap(store, &archive.roadmap, &mut faults);
-        let found = Layout {
+/// The active phases, or those of one archive.
+struct Milestone {
+    roadmap: Roadmap,
+    found: Vec<PhaseFiles>,
+    phases: Vec<Phase>,
+    faults: Vec<Diagnostic>,
+}
+
+impl Milestone {
+    /// Finds its phases, and opens none of their files.
+    fn survey(store: &Store, dir: &Path, archive: Option<&Archive>) -> Self {
+        let mut faults = Vec::new();
+        let file = archive.map_or_else(|| dir.join("ROADMAP.md"), |it| it.roadmap.clone());
+        let roadmap = read_roadmap(store, &file, &mut faults);
+        let mut layout = Layout {
             store,
             diagnostics: &mut faults,
+        };
+        let found = match archive {
+            Some(archive) => layout.archived_phases(archive, &roadmap),
+            None => layout.active_phases(dir, &roadmap),
+        };
+        Self {
+            roadmap,
+            found,
+            phases: Vec::new(),
+            faults,
         }
-        .archived_phases(&archive, &roadmap);
-        phases.extend(
-            found
-                .iter()
-                .map(|files| Phase::load(store, files, &roadmap, &mut faults)),
-        );
     }
-    // Nobody mends an archive, so only what is missing from it is worth a word.
-    diagnostics.extend(
-        faults
-            .into_iter()
-            .filter(|fault| fault.severity == Severity::Error),
-    );
-    phases
+}
+
+fn load_phases(store: &Store, milestones: &[Milestone]) -> Vec<(Phase, Vec<Diagnostic>)> {
+    let (mut all, mut open) = (Vec::new(), 0);
+    for Milestone { roadmap, found, .. } in milestones {
+        for files in found {
+            all.push((files, roadmap, open >= FAR_AHEAD));
+            open += files.plans.len().saturating_sub(files.summaries.len());
+        }
+    }
+    pair::map(&all, |&(files, roadmap, is_far_ahead)| {
+        let mut faults = Vec::new();
+        let mut phase = Phase::load(store, files, roadmap, &mut faults);
+        if is_far_ahead {
+            phase.shelve(store);
+        }
+        (phase, faults)
+    })
 }
 
 fn read_roadmap(store: &Store, file: &Path, diagnostics: &mut Vec<Diagnostic>) -> Roadmap {

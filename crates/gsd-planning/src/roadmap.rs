@@ -214,7 +214,11 @@ fn plain_name(name: &str) -> Option<String> {
     static STATUS: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(?i)\((?:inserted|complete|\d+/\d+|\d+ plans?)[^()]*\).*|[✅✓🚧📋].*")
     });
-    let name = STATUS.replace(name, "").replace("**", "");
+    let name = match name.is_ascii() && !name.contains('(') {
+        true => name.into(),
+        false => STATUS.replace(name, ""),
+    };
+    let name = name.replace("**", "");
     Some(name.trim().to_owned()).filter(|name| !name.is_empty())
 }
 

@@ -127,17 +127,20 @@ pub fn text_of(path: &Path, file: &Path) -> Result<String, Diagnostic> {
         .and_then(|opened| opened.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
         .map_err(unreadable(file))?;
 
-    let valid =
-        str::from_utf8(&bytes).or_else(|error| str::from_utf8(&bytes[..error.valid_up_to()]));
-    let valid = valid.unwrap_or_default();
-    let text = &valid[..memchr::memchr(0, valid.as_bytes()).unwrap_or(valid.len())];
-    if text.len() < bytes.len() {
-        return Err(refuse(
-            Some(text.matches('\n').count() + 1),
+    let not_text = |valid: &[u8]| {
+        refuse(
+            Some(memchr::memchr_iter(b'\n', valid).count() + 1),
             "is not UTF-8 text (UTF-16, a legacy code page or a NUL byte); save it as UTF-8",
-        ));
+        )
+    };
+    let from_nul = memchr::memchr(0, &bytes).map(|at| bytes.split_off(at));
+    let mut text = String::from_utf8(bytes)
+        .map_err(|error| not_text(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
+    if from_nul.is_some() {
+        return Err(not_text(text.as_bytes()));
     }
-    let text = with_lf_line_ends(text.trim_start_matches('\u{feff}'));
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    let text = with_lf_line_ends(text);
     match merge_conflict(&text) {
         Some(line) => Err(refuse(
             Some(line),
@@ -151,16 +154,17 @@ fn unreadable(path: &Path) -> impl Fn(io::Error) -> Diagnostic {
     move |error| Diagnostic::error(path, None, format!("cannot be read: {error}"))
 }
 
-fn with_lf_line_ends(text: &str) -> String {
+fn with_lf_line_ends(text: String) -> String {
     match memchr::memchr(b'\r', text.as_bytes()).is_some() {
         true => text.replace("\r\n", "\n").replace('\r', "\n"),
-        false => text.to_owned(),
+        false => text,
     }
 }
 
 /// The line on which the first conflict opens.
 fn merge_conflict(text: &str) -> Option<usize> {
-    let mut lines = markdown::lines(Some(text).filter(|text| text.contains("<<<<<<<"))?);
+    memchr::memmem::find(text.as_bytes(), b"<<<<<<<")?;
+    let mut lines = markdown::lines(text);
     let opening = lines.find(|line| line.text.starts_with("<<<<<<<"))?;
     lines
         .any(|line| line.text.starts_with(">>>>>>>"))

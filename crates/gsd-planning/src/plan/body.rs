@@ -1,12 +1,12 @@
 //! What is large in a plan. A project has many plans, and a command looks into few, so this is
 //! made when it is first asked for.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::document::Document;
 use super::{Plan, Task, brief, references, tasks_of};
-use crate::store::text_of;
+use crate::store::{Store, text_of};
 
 #[derive(Debug, Clone, Default, Eq)]
 pub(super) struct Body {
@@ -24,9 +24,9 @@ struct Work {
 }
 
 impl Body {
-    pub fn of(text: &str) -> Self {
+    pub fn of(text: String) -> Self {
         Self {
-            text: text.to_owned().into(),
+            text: text.into(),
             ..Self::default()
         }
     }
@@ -44,8 +44,8 @@ impl PartialEq for Body {
 }
 
 impl Plan {
-    /// The whole file, with LF line ends and no byte order mark. That of a complete plan is read
-    /// on the first call, and is empty if the file has gone by then.
+    /// The whole file, with LF line ends and no byte order mark. That of a plan which is complete,
+    /// or whose phase is far ahead, is read on the first call, and is empty if the file has gone.
     pub fn text(&self) -> &str {
         self.body.text()
     }
@@ -85,11 +85,13 @@ impl Plan {
         self.body.work.get_or_init(|| read().unwrap_or_default())
     }
 
-    /// Forgets the text, which is in the project at `root`.
-    pub(crate) fn shelve(&mut self, root: &Path) {
-        self.body = Body {
-            shelf: root.join(&self.file),
-            ..Body::default()
-        };
+    /// Forgets the text, unless it is a draft's.
+    pub(crate) fn shelve(&mut self, store: &Store) {
+        if !store.drafts.contains_key(&self.file) {
+            self.body = Body {
+                shelf: store.root().join(&self.file),
+                ..Body::default()
+            };
+        }
     }
 }

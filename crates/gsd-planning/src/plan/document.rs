@@ -1,5 +1,6 @@
 //! A plan's text taken apart into metadata, elements and sections.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::path::Path;
 
@@ -37,7 +38,7 @@ pub(super) struct Document<'a> {
     pub frontmatter: Range<usize>,
     pub tags: Tags<'a>,
     pub elements: Vec<Element<'a>>,
-    pub sections: Vec<Section<'a>>,
+    sections: OnceCell<Vec<Section<'a>>>,
 }
 
 impl<'a> Document<'a> {
@@ -92,8 +93,6 @@ impl<'a> Document<'a> {
         if fields.0.is_empty() {
             fields = labelled_fields(text);
         }
-        let mut sections = markdown::sections(text);
-        sections.retain(|section| !frontmatter.contains(&section.heading.start));
 
         let document = Self {
             file,
@@ -102,11 +101,20 @@ impl<'a> Document<'a> {
             frontmatter,
             tags,
             elements,
-            sections,
+            sections: OnceCell::new(),
         };
         document.report_damaged_fields(warnings);
         warnings.extend(invisible_character(file, text));
         Ok(document)
+    }
+
+    /// Those below the frontmatter. A plan that is written in tags is read without them.
+    pub fn sections(&self) -> &[Section<'a>] {
+        self.sections.get_or_init(|| {
+            let mut sections = markdown::sections(self.text);
+            sections.retain(|section| !self.frontmatter.contains(&section.heading.start));
+            sections
+        })
     }
 
     /// Whole tasks wherever they stand: in a code block, or inside some other element.
@@ -127,7 +135,7 @@ impl<'a> Document<'a> {
 
     pub fn section_text(&self, titles: &[&str]) -> Option<&'a str> {
         let section = self
-            .sections
+            .sections()
             .iter()
             .find(|section| section.is_titled(titles))?;
         Some(self.text[section.body()].trim()).filter(|text| !text.is_empty())
@@ -170,7 +178,7 @@ impl<'a> Document<'a> {
 /// In front of a tag, key or heading, such a character turns it into plain text.
 fn invisible_character(file: &Path, text: &str) -> Option<Diagnostic> {
     markdown::lines(text).find_map(|line| {
-        let first = line.text.trim_start().chars().next().filter(|&c| is_deceptive(c))?;
+        let first = markdown::unindented(line.text).chars().next().filter(|&c| is_deceptive(c))?;
         let message = format!(
             "starts with an invisible character or colour code (U+{:04X}), which can hide a task or key; remove it",
             u32::from(first)

@@ -14,7 +14,7 @@ use crate::syntax::{headline, keyword, list, truth};
 pub(super) fn tasks<'a>(document: &Document<'a>, declared: &Declared) -> Vec<Draft<'a>> {
     let mut drafts = Vec::new();
     let (mut task_list_end, mut task_end) = (0, 0);
-    for section in &document.sections {
+    for section in document.sections() {
         let start = section.heading.start;
         if start < task_end {
             continue;

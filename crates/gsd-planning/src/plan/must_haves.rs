@@ -138,7 +138,7 @@ mod tests {
     use super::*;
 
     fn plan(text: &str) -> Plan {
-        crate::plan::parse("01", Path::new(""), text, &mut Vec::new()).unwrap()
+        crate::plan::parse("01", Path::new(""), text.to_owned(), &mut Vec::new()).unwrap()
     }
 
     #[test]

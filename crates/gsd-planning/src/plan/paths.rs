@@ -94,14 +94,17 @@ fn without_notes(line: &str) -> String {
     static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(r"(^|[\s`])(?:\((?:[^()]|\([^()]*\))*\)|\[[^\[\]]*\])(?:$|([\s,;:]))|（[^（）]*）")
     });
-    static REMARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s(?:--?|–|#|//)\s|—|\s<!--"));
     let line = match line.contains(['(', '[', '（']) {
         true => ASIDE.replace_all(line, "$1$2"),
         false => line.into(),
     };
-    let end = (line.find(|c: char| c.is_whitespace() || c == '—'))
-        .and_then(|first| REMARK.find_at(&line, first))
-        .map_or(line.len(), |remark| remark.start());
+    let opens_a_remark = |&(at, gap): &(usize, &str)| {
+        let rest = &line[at + gap.len()..];
+        let word = rest.split_once(char::is_whitespace).unwrap_or_default().0;
+        gap == "—" || rest.starts_with("<!--") || matches!(word, "-" | "--" | "–" | "#" | "//")
+    };
+    let mut gaps = line.match_indices(|c: char| c.is_whitespace() || c == '—');
+    let end = gaps.find(opens_a_remark).map_or(line.len(), |(at, _)| at);
     line[..end].trim().to_owned()
 }
 
@@ -131,6 +134,10 @@ mod tests {
             (
                 "- `a.rs` — calls `b()`, twice\n- Create: `b.rs`",
                 &["a.rs", "b.rs"],
+            ),
+            (
+                "a.rs -- b.rs\nc.rs # d.rs\ne.rs <!-- f.rs -->",
+                &["a.rs", "c.rs", "e.rs"],
             ),
             ("a.rs (new, small), b.rs [edit]", &["a.rs", "b.rs"]),
             ("a.rs (tests only) OR b.rs", &["a.rs", "b.rs"]),

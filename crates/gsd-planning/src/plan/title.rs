@@ -9,20 +9,13 @@ use crate::syntax::{headline, list, markdown};
 
 pub(super) fn of(document: &Document) -> Option<String> {
     let field = |key| document.fields.scalar(key);
-    let candidates = [
-        field("title").map(str::to_owned),
-        text_of(&document.elements, &["objective"]).map(first_sentence),
-        top_heading(document).map(str::to_owned),
-        field("objective").or(field("goal")).map(first_sentence),
-        document
-            .section_text(&["objective", "goal", "目标"])
-            .map(first_sentence),
-    ];
-    candidates
-        .into_iter()
-        .flatten()
-        .map(|title| unescape(&headline(&title)))
-        .find(|title| !title.is_empty())
+    let title = |text: &str| Some(unescape(&headline(text))).filter(|it| !it.is_empty());
+    let sentence = |text: &str| title(&first_sentence(text));
+    (field("title").and_then(title))
+        .or_else(|| sentence(text_of(&document.elements, &["objective"])?))
+        .or_else(|| title(top_heading(document)?))
+        .or_else(|| sentence(field("objective").or(field("goal"))?))
+        .or_else(|| sentence(document.section_text(&["objective", "goal", "目标"])?))
 }
 
 /// The top heading, without a prefix such as `Plan: 1-1 —`.
@@ -31,7 +24,7 @@ fn top_heading<'a>(document: &Document<'a>) -> Option<&'a str> {
         pattern(r"(?i)^(?:(?:(?:phase|plan)(?:$|[\s:：,–—-])|[a-z]?\d[\w.-]*)[\s:：,–—-]*)+")
     });
     let title = document
-        .sections
+        .sections()
         .first()
         .filter(|section| section.level == 1)?
         .title;

@@ -113,8 +113,13 @@ impl<'a> Fields<'a> {
                     indent > margin + 1 || line.text.starts_with('\t') && indent > margin;
                 is_indented && above.may_have_children()
             });
-            match (split_key(line.text), fields.last_mut()) {
-                (Some((key, inline)), _) if !is_nested => {
+            let own_key = if is_nested {
+                None
+            } else {
+                split_key(line.text)
+            };
+            match (own_key, fields.last_mut()) {
+                (Some((key, inline)), _) => {
                     margin = indent;
                     fields.push(Field::new(key, inline, line));
                 }

@@ -32,6 +32,11 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
+/// As [`str::trim_start`], and several times quicker over plain spaces.
+pub(crate) fn unindented(line: &str) -> &str {
+    line.trim_ascii_start().trim_start()
+}
+
 /// A line that opens or closes a code block.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Fence {
@@ -42,7 +47,7 @@ pub(crate) struct Fence {
 
 impl Fence {
     pub fn parse(line: &str) -> Option<Self> {
-        let line = line.trim_start();
+        let line = unindented(line);
         let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
         let rest = line.trim_start_matches(mark);
         let length = line.len() - rest.len();
@@ -79,7 +84,7 @@ pub(crate) fn prose(text: &str) -> Vec<Line<'_>> {
     let mut fences = OpenFences::default();
     let mut in_comment = false;
     for line in lines(text) {
-        if in_comment || !fences.any() && line.text.trim_start().starts_with("<!--") {
+        if in_comment || !fences.any() && unindented(line.text).starts_with("<!--") {
             in_comment = !line.text.contains("-->");
         } else if let Some(fence) = Fence::parse(line.text) {
             fences.pass(fence);
@@ -115,7 +120,7 @@ impl Section<'_> {
 }
 
 pub(crate) fn heading(line: &str) -> Option<(usize, &str)> {
-    let line = line.trim_start();
+    let line = unindented(line);
     let title = line.trim_start_matches('#');
     let level = line.len() - title.len();
     let is_set_off = title.starts_with(char::is_whitespace) || level > 1;

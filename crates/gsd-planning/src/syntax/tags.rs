@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::markdown::{Fence, Line, OpenFences, lines};
+use super::markdown::{Fence, Line, OpenFences, lines, unindented};
 use super::{ascii_form, keyword};
 use crate::syntax::pattern::{Regex, pattern};
 
@@ -172,6 +172,9 @@ pub(crate) fn text_of<'a>(elements: &[Element<'a>], names: &[&str]) -> Option<&'
 
 /// Undoes the escaping of authors who took the format for XML.
 pub(crate) fn unescape(text: &str) -> String {
+    if !text.contains('&') {
+        return text.to_owned();
+    }
     [
         ("&lt;", "<"),
         ("&gt;", ">"),
@@ -203,14 +206,15 @@ struct OpenTag {
 
 impl<'a> Scanner<'a, '_> {
     fn line(&mut self, line: Line<'a>) {
-        if let Some(fence) = Fence::parse(line.text) {
+        let unindented = unindented(line.text);
+        if let Some(fence) = Fence::parse(unindented) {
             self.marks.push(Mark {
                 start: line.start,
                 kind: MarkKind::Fence(fence),
             });
         }
         // Where an opening tag would be structure.
-        let mut structure = line.start + line.text.len() - line.text.trim_start().len();
+        let mut structure = line.start + line.text.len() - unindented.len();
         if self.text[structure..].starts_with("<!--") {
             self.open_comment = Some(self.marks.len());
             self.marks.push(Mark {
@@ -230,7 +234,7 @@ impl<'a> Scanner<'a, '_> {
         // The word of an opening tag in running text, whose closing tag is text too.
         let mut mentioned = None;
         let mut resume = line.start;
-        for (at, _) in line.text.match_indices('<') {
+        for at in memchr::memchr_iter(b'<', line.text.as_bytes()) {
             let start = line.start + at;
             if start < resume {
                 continue;

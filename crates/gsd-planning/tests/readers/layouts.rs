@@ -303,3 +303,44 @@ fn an_open_plan_stays_as_it_was_read_and_a_complete_one_is_read_when_asked_for()
     assert_eq!(plans[1].text(), "<task><name>New</name></task>\n");
     assert!(plans.iter().all(|plan| plan.task_count == 1));
 }
+
+#[test]
+fn phases_far_ahead_keep_no_text_and_all_come_in_order() {
+    let (phases, plans) = (1..=12, 1..=10);
+    let write = |planning, name: &str| {
+        let ids = phases
+            .clone()
+            .flat_map(|phase| plans.clone().map(move |plan| (phase, plan)));
+        ids.fold(planning, |planning: Planning, (phase, plan)| {
+            let file = format!("phases/{phase}-work/{phase}-{plan}-PLAN.md");
+            planning.with(
+                &file,
+                format!("---\nwave: x\n---\n<task><name>{name}</name></task>"),
+            )
+        })
+    };
+    let planning = write(Planning::new(), "Old");
+    let reading = planning.read();
+    reading.phases[11].keep_texts();
+
+    let _planning = write(planning, "New");
+
+    let names = reading.phases.iter().map(|it| &it.plans[9].tasks()[0].name);
+    assert_eq!(
+        Vec::from_iter(names),
+        [&["Old"; 10][..], &["New", "Old"]].concat()
+    );
+    let files = reading
+        .phases
+        .iter()
+        .flat_map(|it| &it.plans)
+        .map(|it| &it.file);
+    assert!(files.eq(reading.diagnostics.iter().map(|it| &it.file)));
+    assert!(
+        reading
+            .phases
+            .iter()
+            .map(|it| it.number.parse::<i32>().unwrap())
+            .eq(phases)
+    );
+}

@@ -22,7 +22,9 @@ impl Session<'_> {
     pub(crate) async fn plan_phase(&self, name: &str, planning: Planning, force: bool) -> Flow {
         let reading = self.project.read();
         let subject = self.subject(&reading, name)?;
-        let phase = reading.phase_of(&subject.outline);
+        let phase = reading
+            .phase_of(&subject.outline)
+            .inspect(|it| it.keep_texts());
         let mut old = phase.map(|phase| phase.plans.clone()).unwrap_or_default();
         if self.is_half_filed(&subject.dir) {
             old.clear();
