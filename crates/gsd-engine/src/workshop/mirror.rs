@@ -1,13 +1,12 @@
 //! Copying files into a worktree without touching those that are the same already.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
-use std::fs;
-use std::io;
+use std::fs::{self, FileType, Metadata};
+use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
-
-use walkdir::{DirEntry, WalkDir};
+use std::path::{Path, PathBuf};
+use std::{io, mem};
 
 /// The largest record that is copied in or read back.
 pub const LARGEST_RECORD: u64 = 8 << 20;
@@ -15,35 +14,38 @@ pub const LARGEST_RECORD: u64 = 8 << 20;
 /// A copy of a folder.
 #[derive(Default)]
 pub struct Mirror {
-    /// For each file, its original and its copy when they were last found equal.
-    equal: HashMap<OsString, [Version; 2]>,
+    /// For each file, a digest of how its original and its copy were when they were last equal.
+    equal: HashSet<u64>,
+    /// Random, so that no agent can aim at a digest.
+    keys: RandomState,
 }
 
 /// When a file was last changed in any way. No program can set this back.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Hash)]
 pub struct Changed(i64, i64);
 
 impl Changed {
-    pub fn of(file: &fs::Metadata) -> Self {
+    pub fn of(file: &Metadata) -> Self {
         Self(file.ctime(), file.ctime_nsec())
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Hash)]
 struct Version {
+    kind: FileType,
     inode: u64,
     size: u64,
     changed: Changed,
 }
 
-impl Version {
-    fn of(file: &Path) -> Option<Self> {
-        let file = file.symlink_metadata().ok()?;
-        Some(Self {
+impl From<Metadata> for Version {
+    fn from(file: Metadata) -> Self {
+        Self {
+            kind: file.file_type(),
             inode: file.ino(),
             size: file.len(),
             changed: Changed::of(&file),
-        })
+        }
     }
 }
 
@@ -56,42 +58,61 @@ impl Mirror {
         copy: &Path,
         wanted: impl Fn(&Path) -> bool,
     ) -> io::Result<()> {
-        let below = |root, entry: &DirEntry| {
-            let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());
-            relative.as_os_str().to_owned()
-        };
-        let mut originals = HashMap::new();
-        for entry in WalkDir::new(source).into_iter().flatten() {
-            let name = below(source, &entry);
-            if entry.file_type().is_file()
-                && (self.equal.contains_key(&name) || wanted(name.as_ref()))
-                && let Some(version) = Version::of(entry.path())
-                && version.size <= LARGEST_RECORD
+        let were_equal = mem::take(&mut self.equal);
+        let mut folders = vec![PathBuf::new()];
+        while let Some(folder) = folders.pop() {
+            // A closing slash would make a link count as the folder that it leads to.
+            let [from, to] = [source, copy].map(|it| PathBuf::from_iter(it.iter().chain(&folder)));
+            if let Ok(present) = to.symlink_metadata()
+                && !(present.is_dir() && from.is_dir())
             {
-                originals.insert(name, version);
+                remove(&to, present.file_type())?;
             }
-        }
-
-        let mut present = WalkDir::new(copy).follow_root_links(false).into_iter();
-        while let Some(Ok(entry)) = present.next() {
-            let (kind, name) = (entry.file_type(), below(copy, &entry));
-            if kind.is_dir() && !source.join(&name).is_dir() {
-                present.skip_current_dir();
-                fs::remove_dir_all(entry.path())?;
-            } else if !(kind.is_dir() || kind.is_file() && originals.contains_key(&name)) {
-                fs::remove_file(entry.path())?;
+            let mut copies = HashMap::<_, _>::from_iter(entries(&to));
+            for (name, original) in entries(&from) {
+                let path = || folder.join(&name);
+                if original.kind.is_dir() {
+                    copies.remove(&name);
+                    folders.push(path());
+                    continue;
+                }
+                let digest = |copy: Version| self.keys.hash_one((&name, original, copy));
+                let known = copies.get(&name).map(|it| digest(*it));
+                if let Some(known) = known.filter(|it| were_equal.contains(it)) {
+                    self.equal.insert(known);
+                    copies.remove(&name);
+                } else if original.kind.is_file()
+                    && original.size <= LARGEST_RECORD
+                    && wanted(&path())
+                {
+                    let file = to.join(&name);
+                    if let Some(other) = copies.remove(&name).filter(|it| !it.kind.is_file()) {
+                        remove(&file, other.kind)?;
+                    }
+                    copy_if_changed(&from.join(&name), &file)?;
+                    if let Ok(copied) = file.symlink_metadata() {
+                        self.equal.insert(digest(copied.into()));
+                    }
+                }
             }
-        }
-
-        for (name, original) in originals {
-            let file = copy.join(&name);
-            let versions = || Some([original, Version::of(&file)?]);
-            if versions().is_none_or(|now| self.equal.get(&name) != Some(&now)) {
-                copy_if_changed(&source.join(&name), &file)?;
-                self.equal.extend(versions().map(|now| (name, now)));
+            for (name, stray) in copies {
+                remove(&to.join(name), stray.kind)?;
             }
         }
         Ok(())
+    }
+}
+
+/// Links are not followed. The user's files come and go as we read them.
+fn entries(folder: &Path) -> impl Iterator<Item = (OsString, Version)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.file_name(), entry.metadata().ok()?.into())))
+}
+
+fn remove(path: &Path, kind: FileType) -> io::Result<()> {
+    match kind.is_dir() {
+        true => fs::remove_dir_all(path),
+        false => fs::remove_file(path),
     }
 }
 
@@ -119,7 +140,8 @@ pub fn write_if_changed(file: &Path, bytes: &[u8]) -> io::Result<bool> {
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::symlink;
-    use std::path::PathBuf;
+
+    use walkdir::WalkDir;
 
     use super::*;
 
@@ -143,19 +165,31 @@ mod tests {
 
         let mut mirror = Mirror::default();
         let mut renew = || mirror.renew(&source, &copy, |path| path != Path::new("secret"));
+        fs::write(source.join("gone"), "").unwrap();
         renew().unwrap();
         fs::write(copy.join("state"), "changed").unwrap();
+        fs::remove_file(source.join("gone")).unwrap();
+        fs::remove_file(copy.join("sub/plan")).unwrap();
+        symlink(elsewhere.join("plan"), copy.join("sub/plan")).unwrap();
+        write_if_changed(&copy.join("sub/new/file"), b"").unwrap();
         renew().unwrap();
 
-        let files = WalkDir::new(&copy)
-            .sort_by_file_name()
-            .into_iter()
-            .flatten()
-            .filter(|entry| !entry.file_type().is_dir());
-        let texts: Vec<PathBuf> = files
-            .map(|entry| fs::read_to_string(entry.path()).unwrap().into())
-            .collect();
-        assert_eq!(texts, [source.join("state"), source.join("sub/plan")]);
+        let assert_equal = || {
+            let entries = WalkDir::new(&copy).sort_by_file_name().into_iter();
+            let files = entries.flatten().filter(|it| !it.file_type().is_dir());
+            let texts = files.map(|it| PathBuf::from(fs::read_to_string(it.path()).unwrap()));
+            assert_eq!(
+                Vec::from_iter(texts),
+                [source.join("state"), source.join("sub/plan")]
+            );
+        };
+        assert_equal();
+
+        fs::remove_dir_all(&copy).unwrap();
+        symlink(&elsewhere, &copy).unwrap();
+        renew().unwrap();
+
+        assert_equal();
         assert_eq!(
             Path::new(&fs::read_to_string(elsewhere.join("plan")).unwrap()),
             elsewhere.join("plan")
