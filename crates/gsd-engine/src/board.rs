@@ -22,17 +22,19 @@ pub struct State {
     pub journal: Journal,
     pub scheduler: Scheduler,
     pub budget: Option<Budget>,
-    /// The keys of the jobs whose earlier spend the budget has been charged.
+    /// The keys of the jobs whose spend the budget has been charged, be they earlier or released.
     pub carried: HashSet<String>,
     /// By ticket.
     pub places: Vec<Place>,
     /// By a job's key, the last that it was given.
     pub tickets: HashMap<String, Ticket>,
     seen: i64,
+    /// Stands in the places of jobs that have been released.
+    nobody: Arc<Job>,
 }
 
 pub struct Place {
-    pub job: Job,
+    pub job: Arc<Job>,
     /// Ends what the job is doing now.
     pub stop: CancellationToken,
     /// The run has done all that it can without this job.
@@ -57,6 +59,7 @@ impl Board {
             places: Vec::new(),
             tickets: HashMap::new(),
             seen,
+            nobody: Arc::default(),
         };
         Ok(Self {
             state: Mutex::new(state),
@@ -76,7 +79,23 @@ impl Board {
     }
 
     pub fn job(&self, ticket: Ticket) -> Job {
-        self.state().places[ticket.0].job.clone()
+        Job::clone(&self.state().places[ticket.0].job)
+    }
+
+    /// Forgets a job if nothing is left to do for it, so that a long run does not grow.
+    pub fn release(&self, ticket: Ticket) {
+        let Ok(state) = &mut self.state.lock() else {
+            return;
+        };
+        let job = state.places[ticket.0].job.clone();
+        if !job.recorded || state.scheduler.standing(ticket) != Standing::Done {
+            return;
+        }
+        state.places[ticket.0].job = state.nobody.clone();
+        if state.tickets.get(&job.spec.key) == Some(&ticket) {
+            state.tickets.remove(&job.spec.key);
+            state.carried.insert(job.spec.key.clone());
+        }
     }
 
     /// Adds a job, which is not admitted before the next [`Board::change`].
@@ -92,7 +111,7 @@ impl Board {
         let job = state.journal.job_at(&spec.key, state.seen)?;
         self.notify(Notice::Queued(&job));
         state.places.push(Place {
-            job,
+            job: job.into(),
             stop: CancellationToken::new(),
             abandoned: false,
             moved: Arc::default(),
@@ -126,7 +145,7 @@ impl Board {
                 continue;
             };
             let place = &mut state.places[ticket.0];
-            place.job.apply(&entry.event);
+            Arc::make_mut(&mut place.job).apply(&entry.event);
             match (&entry.event, &mut state.budget) {
                 (Event::Halted { .. }, _) => place.stop.cancel(),
                 (Event::TurnEnded(turn), Some(budget)) => budget.charge(&turn.usage, turn.ending),

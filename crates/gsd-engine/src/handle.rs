@@ -24,6 +24,12 @@ pub struct Handle {
     dock: Option<OwnedMutexGuard<Dock>>,
 }
 
+impl Drop for Handle {
+    fn drop(&mut self) {
+        self.run.board.release(self.ticket);
+    }
+}
+
 impl Handle {
     pub(crate) fn new(run: Arc<Run>, ticket: Ticket) -> Self {
         Self {
@@ -41,6 +47,16 @@ impl Handle {
 
     pub fn job(&self) -> Job {
         self.run.board.job(self.ticket)
+    }
+
+    /// As [`Handle::job`], without a copy.
+    pub fn shared_job(&self) -> Arc<Job> {
+        self.run.board.state().places[self.ticket.0].job.clone()
+    }
+
+    /// See [`Job::lighten`].
+    pub fn lighten(&self) {
+        Arc::make_mut(&mut self.run.board.state().places[self.ticket.0].job).lighten();
     }
 
     /// Answers the job's open question in the user's place.

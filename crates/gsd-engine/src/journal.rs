@@ -104,6 +104,8 @@ impl Journal {
         // then says what had landed.
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;")
             .map_err(fault)?;
+        // In KiB. The kernel has the file in its own cache.
+        db.pragma_update(None, "cache_size", -512).map_err(fault)?;
         Migrations::from_slice(MIGRATIONS)
             .to_latest(&mut db)
             .map_err(|error| match error {

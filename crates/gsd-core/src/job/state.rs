@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{Breaker, Colour, Evidence, Usage};
 
-/// Read its fields freely; only [`Job::apply`] changes them.
+/// Read its fields freely; only its own methods change them.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Job {
     pub spec: JobSpec,
@@ -170,6 +170,13 @@ impl Job {
 
     pub fn has_started(&self) -> bool {
         !self.base.is_empty()
+    }
+
+    /// Once it is recorded, drops what is large and in no report. The journal keeps it.
+    pub fn lighten(&mut self) {
+        if self.recorded {
+            (self.spec.brief, self.spec.inputs, self.documents) = Default::default();
+        }
     }
 
     /// It has landed or been left out, so its dependants may start.
