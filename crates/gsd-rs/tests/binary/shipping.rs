@@ -154,7 +154,7 @@ fn work_on_the_base_branch_is_shipped_once_it_has_a_branch() {
 }
 
 #[test]
-fn a_quick_task_beside_a_phase_is_named_as_unverified_and_alone_is_left_to_git() {
+fn a_quick_task_is_shipped_with_its_evidence_beside_a_phase_or_alone() {
     let project = ready();
     let quick = |task| {
         let agent = format!("touch {task}");
@@ -169,6 +169,16 @@ fn a_quick_task_beside_a_phase_is_named_as_unverified_and_alone_is_left_to_git()
     assert_eq!(tasks.trim(), "- feat(quick): beside (unverified)");
 
     project.git("switch -qc other main");
-    quick("alone");
+    project.write("by-hand", "").commit();
     project.refuses(&["ship"], "`git push`");
+    quick("alone");
+
+    let shipped = project.gsd(&["ship", "--json"]).exits(0).json();
+
+    assert_eq!(shipped["pull_requests"][0]["title"], "feat(quick): alone");
+    let request = pull_request(&project, "other");
+    assert!(
+        request.contains("- feat(quick): alone (unverified)"),
+        "{request}"
+    );
 }

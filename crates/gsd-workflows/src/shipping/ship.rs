@@ -60,6 +60,18 @@ impl Session<'_> {
         }
         let base = self.base_of(&here, request.base.as_deref()).await?;
         let phases = self.phases_since(&reading, &base, named).await?;
+        let tasks = self.quick_tasks_since(&base).await?;
+        let titles = match phases.as_slice() {
+            [] => Vec::from_iter(tasks.iter().map(|(subject, _)| subject.clone())),
+            _ => Vec::from_iter(phases.iter().map(|it| title_of(it))),
+        };
+        if titles.is_empty() {
+            return Err(Error::unfit(
+                "no phase or quick task is known to have work on this branch",
+                "Name a phase with `gsd ship PHASE`. For other work, use `git push`.",
+            )
+            .into());
+        }
         let mut body = String::new();
         for phase in &phases {
             let account = Account::of(self.project, &reading, phase)?;
@@ -76,13 +88,16 @@ impl Session<'_> {
             body += &section("### Decisions", &account.wordings(DemandKind::Decision));
             body += &section("### Debt", &account.unshown(false));
         }
-        body += &section("## Quick tasks", &self.quick_tasks_since(&base).await?);
+        let item = |(subject, evidence): &(String, String)| {
+            format!("- {} ({})\n", inline(subject), inline(evidence))
+        };
+        body += &section("## Quick tasks", &String::from_iter(tasks.iter().map(item)));
         if let Some(file) = self.engine.snapshot().await?.uncommitted().await?.first() {
             self.context.warn(&format!(
                 "What you have not committed, such as {file}, is not shipped."
             ));
         }
-        let title = Vec::from_iter(phases.iter().map(|it| title_of(it))).join("; ");
+        let title = titles.join("; ");
         let branch = match request.pr_branch {
             true => self.replay_for_review(&here, &base).await?,
             false => here,
@@ -92,8 +107,8 @@ impl Session<'_> {
             .await?)
     }
 
-    /// A list of those that go along with the phases, whose evidence does not speak for them.
-    async fn quick_tasks_since(&self, base: &Base) -> Result<String> {
+    /// The subject and the evidence of each. That of the phases does not speak for them.
+    async fn quick_tasks_since(&self, base: &Base) -> Result<Vec<(String, String)>> {
         let tip = self.engine.tip().await?;
         let commits = self.git().commits_between(&base.commit, &tip).await?;
         let item = |commit: &Stored| {
@@ -102,8 +117,10 @@ impl Session<'_> {
                 lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
             };
             trailer("Gsd-Plan").filter(|plan| *plan == crate::quick::LABEL)?;
-            let (subject, evidence) = (inline(commit.subject()), inline(trailer("Gsd-Evidence")?));
-            Some(format!("- {subject} ({evidence})\n"))
+            Some((
+                commit.subject().to_owned(),
+                trailer("Gsd-Evidence")?.to_owned(),
+            ))
         };
         Ok(commits.iter().filter_map(item).collect())
     }
@@ -148,19 +165,8 @@ impl Session<'_> {
                             .any(|it| it.message.lines().any(|line| line == trailer))
                 })
         };
-        match Vec::from_iter(
-            reading
-                .archived
-                .iter()
-                .chain(&reading.phases)
-                .filter(has_work),
-        ) {
-            phases if phases.is_empty() => Err(Error::unfit(
-                "no phase is known to have work on this branch",
-                "Name one with `gsd ship PHASE`. For other work, such as quick tasks, use `git push`.",
-            )),
-            phases => Ok(phases),
-        }
+        let phases = reading.archived.iter().chain(&reading.phases);
+        Ok(phases.filter(has_work).collect())
     }
 
     /// It has passed, and its evidence holds for the files as they are now.
