@@ -6,6 +6,8 @@ mod job;
 mod ledger;
 mod preview;
 
+use std::sync::Arc;
+
 pub(crate) use agenda::{names_plan, node};
 pub use dry_run::{DryRun, PlannedCheck, PlannedGate, PlannedPlan};
 use futures_util::future::join_all;
@@ -130,7 +132,7 @@ impl Context {
 }
 
 /// A job as it ended, with the plans that it waits for.
-type Ended = (Job, Vec<String>);
+type Ended = (Arc<Job>, Vec<String>);
 
 impl Session<'_> {
     pub(crate) async fn execute(&self, request: &ExecutePhase) -> Result<PhaseReport> {
@@ -143,6 +145,7 @@ impl Session<'_> {
         }
         let phase = reading.phase(&request.phase)?;
         if !phase.is_built() {
+            phase.keep_texts();
             self.staff_enters(&phase.number, &phase.dir).await?;
             self.trigger(Trigger::OnExecution, &phase.number, &phase.dir, "")
                 .await?;
@@ -360,17 +363,15 @@ impl Session<'_> {
         reading: &Reading,
         submissions: Vec<Submission>,
     ) -> Result<Vec<Ended>> {
-        let ledger = Ledger::new(
-            self.context,
-            &self.site,
-            reading,
-            self.continuation.workflow.is_some(),
-        );
+        let is_one_of_several = self.gathered().has_phases_side_by_side;
+        let ledger = Ledger::new(self.context, &self.site, reading, is_one_of_several);
         let mut handles = self.engine.submit(submissions).await?;
         let attend = async |handle: &mut Handle| loop {
-            let job = handle.run().await?;
-            ledger.note(handle, &job).await?;
+            // Boxed, so that a plan that only waits takes little memory.
+            let job = Box::new(handle.run().await?);
+            Box::pin(ledger.note(handle, &job)).await?;
             if !handle.settle().await? {
+                handle.lighten();
                 return Result::Ok(());
             }
         };
@@ -380,7 +381,7 @@ impl Session<'_> {
             .collect::<Result<()>>()?;
         Ok(handles
             .iter()
-            .map(|handle| (handle.job(), handle.waits_for()))
+            .map(|handle| (handle.shared_job(), handle.waits_for()))
             .collect())
     }
 
@@ -476,7 +477,7 @@ pub(crate) fn find_plan<'a>(reading: &'a Reading, job: &Job) -> Option<(&'a Phas
 pub(crate) fn phase_argument(reading: &Reading, phase: &Phase) -> String {
     match (reading.phase(&phase.number), phase.dir.file_name()) {
         (Err(_), Some(name)) => name.to_string_lossy().into_owned(),
-        _ => phase.number.clone(),
+        _ => phase.plain_number().to_owned(),
     }
 }
 

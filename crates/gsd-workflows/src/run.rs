@@ -1,6 +1,6 @@
 //! `run`: every phase that is left, planned, executed and verified, side by side where the roadmap allows.
 
-use gsd_planning::{Branching, Outline};
+use gsd_planning::{Branching, Outline, Reading};
 use gsd_teams::Trigger;
 use serde_json::json;
 
@@ -80,6 +80,11 @@ impl Session<'_> {
         self.build_phase(outline, planning, false).await
     }
 
+    /// The project as it is now. A reading is too large to keep for as long as a phase takes.
+    fn look<T>(&self, at: impl FnOnce(&Reading) -> T) -> T {
+        at(&self.project.read())
+    }
+
     /// The idea, once the user has cleared it up and it has been found possible.
     async fn temper(&self, idea: &str) -> Flow<String> {
         let mut brief = Brief {
@@ -115,19 +120,23 @@ impl Session<'_> {
 
     /// A `thorough` run has each phase reviewed, and tried by the QA agent.
     async fn build_phases(&self, planning: Planning, thorough: bool) -> Flow {
-        let reading = self.project.read();
-        if let (Branching::Milestone, Some(first)) =
-            (self.config.branching, reading.left_to_build().first())
+        let first = |reading: &Reading| {
+            let first = reading.left_to_build().into_iter().next()?;
+            Some((self.project.dir_of(reading, &first), first.number))
+        };
+        if self.config.branching == Branching::Milestone
+            && let Some((dir, number)) = self.look(first)
         {
-            self.enter_phase(&first.number, &self.project.dir_of(&reading, first), true)
-                .await?;
+            self.enter_phase(&number, &dir, true).await?;
         }
-        let reading = self.project.read();
-        let mut outlines = reading.left_to_build_or(|it| self.context.is_unverified(&reading, it));
+        let mut outlines = self
+            .look(|reading| reading.left_to_build_or(|it| self.context.is_unverified(reading, it)));
         // One checkout is on one branch, so each phase is stacked on the one before.
         for at in (1..outlines.len()).filter(|_| self.config.branching == Branching::Phase) {
             outlines[at].depends_on = vec![outlines[at - 1].number.clone()];
         }
+        let follows = |[earlier, later]: &[Outline; 2]| later.depends_on.contains(&earlier.number);
+        self.gathered().has_phases_side_by_side = !outlines.array_windows().all(follows);
         let needs = |outline: &Outline| {
             Vec::from_iter(
                 (0..outlines.len()).filter(|at| outline.depends_on.contains(&outlines[*at].number)),
@@ -163,24 +172,25 @@ impl Session<'_> {
             outline.plain_number(),
             outline.name
         ));
-        let reading = self.project.read();
-        let dir = self.project.dir_of(&reading, outline);
-        let is_open = reading
-            .phase_of(outline)
-            .is_none_or(|it| it.plans.is_empty() || !it.is_built());
+        let (dir, is_open) = self.look(|reading| {
+            let phase = reading.phase_of(outline);
+            let is_open = phase.is_none_or(|it| it.plans.is_empty() || !it.is_built());
+            (self.project.dir_of(reading, outline), is_open)
+        });
         self.enter_phase(&outline.number, &dir, is_open).await?;
         self.staff_enters(&outline.number, &dir).await?;
-        let reading = self.project.read();
-        let phase = reading.phase_of(outline);
-        if phase.is_none_or(|it| it.plans.is_empty() && it.unreadable.is_empty())
-            || self.is_half_filed(&dir)
-        {
+        let name_if_planned = |reading: &Reading| {
+            let phase = reading.phase_of(outline)?;
+            let has_plans = !(phase.plans.is_empty() && phase.unreadable.is_empty());
+            has_plans.then(|| phase_argument(reading, phase))
+        };
+        let mut name = self.look(name_if_planned);
+        if name.is_none() || self.is_half_filed(&dir) {
             self.plan_phase(&outline.number, planning, false).await?;
+            name = self.look(name_if_planned);
         }
-        let reading = self.project.read();
-        let phase = reading.phase_of(outline);
         let request = ExecutePhase {
-            phase: phase.map_or(outline.number.clone(), |it| phase_argument(&reading, it)),
+            phase: name.unwrap_or_else(|| outline.number.clone()),
             options: self.continuation.request.options.clone(),
             ..ExecutePhase::default()
         };

@@ -50,6 +50,8 @@ pub(crate) struct Gathered {
     pub report: Option<String>,
     /// In place of the command that a stopped job suggests.
     pub next: Option<String>,
+    /// Some of the phases that it builds do not wait for each other.
+    pub has_phases_side_by_side: bool,
 }
 
 /// Why a workflow goes no further.
@@ -201,7 +203,9 @@ impl<'a> Session<'a> {
                 break handle.job();
             }
         };
-        self.gathered().jobs.push(job.clone());
+        let mut noted = job.clone();
+        noted.lighten();
+        self.gathered().jobs.push(noted);
         match job.status() {
             Status::Landed(_) => Ok(job),
             _ => Err(Stop::Job),

@@ -208,7 +208,7 @@ impl<'a> Session<'a> {
             return Err(crate::Error::unfit(cause, "`gsd lint` says why."));
         }
         if phase.plans.is_empty() {
-            let fix = format!("Run `gsd plan-phase {}` first.", phase.number);
+            let fix = format!("Run `gsd plan-phase {}` first.", phase.plain_number());
             return Err(crate::Error::unfit(
                 format!("{} has no plans", called(phase)),
                 fix,

@@ -12,7 +12,7 @@ fn a_yes_is_kept_until_the_requirement_changes() {
     project
         .execute(&[])
         .exits(3)
-        .says("Next: gsd verify-work 01 --uat");
+        .says("Next: gsd verify-work 1 --uat");
 
     let ran = ask(&project, &["verify-work", "1", "--uat"]).exits(3);
     ran.says("Is this so? Three at four cost twelve")
@@ -78,7 +78,7 @@ fn a_run_builds_the_later_phases_while_one_waits_for_a_person() {
 
     ask(&project, &["run", "--skip-research"])
         .exits(3)
-        .says("Next: gsd verify-work 01 --uat");
+        .says("Next: gsd verify-work 1 --uat");
 
     assert_eq!(jobs(&project).last().unwrap(), "02-verifier");
 }

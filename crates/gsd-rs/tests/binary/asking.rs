@@ -85,7 +85,7 @@ fn a_rejection_is_repaired_and_the_question_is_asked_again() {
     project
         .gsd(&["approve", "01-01", "--no-run"])
         .exits(0)
-        .says("gsd execute-phase 01");
+        .says("gsd execute-phase 1");
     assert_eq!(project.summary("01-01"), None);
     project.execute(&[]).exits(0);
     assert_eq!(

@@ -26,7 +26,7 @@ fn on_its_branch() -> Fixture {
     project
         .execute(&[])
         .exits(0)
-        .says("Next: gsd complete-phase 01");
+        .says("Next: gsd complete-phase 1");
     project
 }
 
@@ -265,7 +265,7 @@ fn a_milestone_is_merged_and_archived_on_its_parent() {
 #[test]
 fn a_stack_is_merged_from_the_bottom_and_not_if_that_loses_a_gate() {
     let project = built(json!({"git": {"branching_strategy": "phase"}}));
-    project.refuses(&["complete-phase", "2"], "gsd complete-phase 01");
+    project.refuses(&["complete-phase", "2"], "gsd complete-phase 1");
     project.git("switch -q main");
     project.gsd(&["complete-phase", "1"]).exits(0);
     project.sh("git switch -q gsd/phase-02-sub; git rm -q Makefile; git commit -qm gone");

@@ -35,6 +35,23 @@ fn uncommitted(project: &Fixture) -> String {
 }
 
 #[test]
+fn a_phase_that_is_added_meanwhile_counts_in_the_position() {
+    let project = adding_a();
+    project
+        .write(".planning/STATE.md", &format!("{STATE}Phase: 1 of 1\n"))
+        .commit();
+
+    meanwhile(
+        &project,
+        r"printf '### Phase 1: Work\n### Phase 2: More\n' > .planning/ROADMAP.md",
+    )
+    .exits(0);
+
+    let state = project.read(".planning/STATE.md");
+    assert!(state.contains(" of 2"), "{state}");
+}
+
+#[test]
 fn staged_unstaged_untracked_ignored_and_stashed_work_is_the_same_after_a_run() {
     let project = adding_a();
     project.sh(

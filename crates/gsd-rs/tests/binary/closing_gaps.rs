@@ -21,7 +21,7 @@ fn each_failure_becomes_a_plan_of_one_task_and_the_phase_is_verified_again() {
     for _ in 0..2 {
         ask(&project, &["plan-phase", "1", "--gaps"])
             .exits(0)
-            .says("Next: gsd execute-phase 01 --gaps-only");
+            .says("Next: gsd execute-phase 1 --gaps-only");
     }
     let plans = project.gsd(&["progress", "--json"]).json()["phases"][0]["plans"].take();
     assert_eq!(
@@ -102,7 +102,7 @@ fn a_review_goes_to_the_reviewers_runtime_and_its_findings_feed_gap_closure() {
         .gsd(&["code-review", "1"])
         .exits(1)
         .says("Zero is one")
-        .says("Next: gsd plan-phase 01 --gaps");
+        .says("Next: gsd plan-phase 1 --gaps");
     assert!(project.trace("review").contains("+echo $((($1 > 0"));
     assert!(!page(&project, "REVIEW.md").contains("Imagined"));
 

@@ -88,7 +88,7 @@ fn editing_a_failed_plan_resets_it_and_keeps_its_unchanged_tasks() {
     project
         .gsd(&["progress"])
         .says("has been edited")
-        .says("Next: gsd execute-phase 01 --agent-cmd agent");
+        .says("Next: gsd execute-phase 1 --agent-cmd agent");
 
     project.execute(&[]).exits(0);
 

@@ -82,7 +82,7 @@ fn one_plan_can_be_run_alone() {
         (&report["complete"], &report["next"]),
         (
             &json!(false),
-            &json!("gsd execute-phase 01 --agent-cmd agent")
+            &json!("gsd execute-phase 1 --agent-cmd agent")
         )
     );
 }

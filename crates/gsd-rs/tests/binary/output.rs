@@ -140,5 +140,5 @@ fn the_next_command_names_the_agent_again() {
     project
         .execute(&["--model", "big one"])
         .exits(0)
-        .says("Next: gsd execute-phase 02 --agent-cmd agent --model 'big one'\n");
+        .says("Next: gsd execute-phase 2 --agent-cmd agent --model 'big one'\n");
 }

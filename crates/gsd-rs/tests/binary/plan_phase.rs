@@ -47,7 +47,7 @@ fn lint_comes_before_the_checker_and_the_findings_of_both_go_back() {
 
     ask(&project, PLAN)
         .exits(0)
-        .says("Next: gsd execute-phase 01");
+        .says("Next: gsd execute-phase 1");
 
     assert_eq!(
         jobs(&project),
@@ -166,7 +166,7 @@ fn a_new_criterion_reopens_a_phase_that_was_built() {
 
     ask(&project, &["spec", "update", "1", "More"])
         .exits(0)
-        .says("execute-phase 01");
+        .says("execute-phase 1");
 
     let roadmap = project.read(".planning/ROADMAP.md");
     for line in [

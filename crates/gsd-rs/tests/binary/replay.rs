@@ -38,7 +38,7 @@ fn only_the_evidence_of_a_requirement_that_changed_goes_stale() {
     let ran = project.gsd(&["verify-work", "--replay"]).exits(3);
     ran.says("(Add): passed")
         .says("stale: CALC-02 has changed")
-        .says("Next: gsd verify-work 02");
+        .says("Next: gsd verify-work 2");
     let phases = project.gsd(&["progress", "--json"]).json()["phases"].take();
     assert_eq!(
         [&phases[0]["verification"], &phases[1]["verification"]],

@@ -126,7 +126,7 @@ fn a_live_line_follows_the_plan_and_ctrl_c_gives_the_terminal_back() {
     assert!(!terminal.echoes());
     terminal.types(CTRL_C);
 
-    terminal.shows("Next: gsd execute-phase 01");
+    terminal.shows("Next: gsd execute-phase 1");
     assert_eq!(terminal.exit_code(), Some(130));
     assert!(terminal.echoes());
 }

@@ -40,7 +40,7 @@ fn a_plan_is_reverted_reopened_and_can_be_built_and_undone_again() {
             .gsd(&["undo", "01-01"])
             .exits(0)
             .says("are left as they are: 01-02")
-            .says("Next: gsd execute-phase 01");
+            .says("Next: gsd execute-phase 1");
 
         assert_eq!(
             (

@@ -52,7 +52,7 @@ fn the_verifier_gets_the_original_wording_and_no_summary_and_cannot_overturn_a_f
     ran.says("1 of 1 plan landed")
         .says("gaps found")
         .says("there is no such file")
-        .says("Next: gsd plan-phase 01 --gaps");
+        .says("Next: gsd plan-phase 1 --gaps");
     let prompt = project.prompt("01-verifier/1", 1);
     assert!(prompt.contains("SHOP-01: A price is count times cost"));
     assert!(

@@ -214,7 +214,10 @@ fn refuse_unmet(
             complete: false,
         } if *number != phase.number => refuse(
             "which is not complete",
-            format!("Run `gsd execute-phase {number}` first."),
+            format!(
+                "Run `gsd execute-phase {}` first.",
+                gsd_planning::plain_number(number)
+            ),
         ),
         Target::Phase { .. } => Ok(()),
         Target::Plan { id, file, complete } => match sibling(phase, dependency) {

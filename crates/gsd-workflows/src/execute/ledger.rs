@@ -1,6 +1,7 @@
 //! Writing down in `.planning/` what came of each plan.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -25,7 +26,7 @@ pub struct Ledger<'a> {
     /// Other phases are worked on too, so `reading` soon says too little of them.
     is_one_of_several: bool,
     /// The plans that have landed since `reading` was made.
-    landed: Mutex<BTreeSet<PathBuf>>,
+    landed: Mutex<HashSet<OsString>>,
 }
 
 impl<'a> Ledger<'a> {
@@ -60,7 +61,7 @@ impl<'a> Ledger<'a> {
             self.landed
                 .lock()
                 .expect("no panic while locked")
-                .insert(plan.file.clone());
+                .insert(plan.file.clone().into());
             paths.push(text(&plan.summary_file));
             paths.extend(
                 job.documents
@@ -198,7 +199,7 @@ impl<'a> Ledger<'a> {
                 .landed
                 .lock()
                 .expect("no panic while locked")
-                .contains(&plan.file)
+                .contains(plan.file.as_os_str())
     }
 
     fn position(&self, phase: &Phase) -> Position {
@@ -209,10 +210,12 @@ impl<'a> Ledger<'a> {
                 plans.count(),
             )
         };
-        let fresh = self.is_one_of_several.then(|| self.context.project.read());
+        let (plans_done_in_phase, plans_in_phase) = count(phase);
+        // The last position stays, so it takes in the phases that the user has added meanwhile.
+        let is_last = plans_done_in_phase == plans_in_phase;
+        let fresh = (self.is_one_of_several || is_last).then(|| self.context.project.read());
         let reading = fresh.as_ref().unwrap_or(self.reading);
         let counts: Vec<(usize, usize)> = reading.phases.iter().map(count).collect();
-        let (plans_done_in_phase, plans_in_phase) = count(phase);
         Position {
             phase_index: reading
                 .phases

@@ -64,8 +64,9 @@ impl Query<'_> {
         let phase = reading.phase(number)?;
         if let open @ [_, ..] = &open_plans(phase)[..] {
             return Err(QueryFailure::other(format!(
-                "phase {number} has plans that are not done: {}; run `gsd execute-phase {number}`",
-                open.join(", ")
+                "phase {number} has plans that are not done: {}; run `gsd execute-phase {}`",
+                open.join(", "),
+                phase.plain_number()
             )));
         }
         let mut warnings = self.left_open(&reading, phase)?;

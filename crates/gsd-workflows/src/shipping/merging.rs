@@ -203,7 +203,7 @@ impl Session<'_> {
             {
                 let fix = format!(
                     "Run `{}` first.",
-                    self.agentless(&["complete-phase", number])
+                    self.agentless(&["complete-phase", gsd_planning::plain_number(number)])
                 );
                 return Err(Error::unfit(
                     format!("{name} is stacked on {parent}, which is not merged"),
