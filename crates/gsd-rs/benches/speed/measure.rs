@@ -75,10 +75,19 @@ pub fn seconds(mut command: Command) -> f64 {
     seconds
 }
 
-/// The median of `runs`, after one that warms the caches.
-pub fn median_ms(runs: usize, command: impl Fn() -> Command) -> f64 {
-    seconds(command());
-    1000.0 * median(Vec::from_iter((0..runs).map(|_| seconds(command()))))
+/// Something to time, and how often in each round.
+pub type Rival<'a> = (usize, &'a dyn Fn() -> Command);
+
+/// The median time of each. They take turns, so that a slow spell of the machine falls on all.
+pub fn medians_ms<const N: usize>(rivals: [Rival; N]) -> [f64; N] {
+    const ROUNDS: usize = 11;
+    let mut times = rivals.map(|_| Vec::new());
+    for _ in 0..ROUNDS {
+        for ((runs, command), times) in rivals.iter().zip(&mut times) {
+            times.extend((0..*runs).map(|_| 1000.0 * seconds(command())));
+        }
+    }
+    times.map(median)
 }
 
 /// The wall time of a command, and the peak resident megabytes of its largest process.

@@ -12,6 +12,7 @@ const EVENTS_OF_A_PLAN: usize = 50;
 const MOST_MEGABYTES: f64 = 50.0;
 /// Of the cost per plan, from the smallest size to the largest. Quadratic growth would give 4.
 const MOST_GROWTH: f64 = 1.25;
+const ACTION: &str = "- Read `src/orders.py`, and give its handler one more case.\n";
 const AGENT: &str = "echo done > $GSD_PLAN-$GSD_TASK";
 
 /// A project that has grown for a long time, and its next phase.
@@ -39,28 +40,45 @@ pub fn history(targets: &mut Targets) {
     }
 }
 
-/// One run that lands every plan. Each waits for the one four before it. It has no target for time:
-/// each plan adds files to the repository, and so to what git does for the next.
+/// One run that lands every plan, in phases of ten and all in one. It has no target for time: each
+/// plan adds files to the repository, and so to what git does for the next.
 pub fn marathon(targets: &mut Targets) {
-    println!("plans   seconds     MB");
-    let sizes = [250, 500, 1000].map(|plans: usize| {
-        let project = Fixture::new(GSD);
-        for number in 1..=plans {
-            let id = format!("01-{number:04}");
-            let plan = match number.checked_sub(4) {
-                Some(earlier @ 1..) => Plan::new(&id).after(&format!("01-{earlier:04}")),
-                _ => Plan::new(&id),
-            };
-            project.plan(plan.task("Add it", &format!("test -f {id}-1")));
+    println!("plans   phases   KB a plan   seconds     MB");
+    let mut sizes = Vec::new();
+    for plans in [SIZES[0], SIZES[2]] {
+        for phases in [plans / PLANS_IN_A_PHASE, 1] {
+            let action = ACTION.repeat(if phases == 1 { 1 } else { 210 });
+            let project = project_to_build(phases, plans / phases, &action);
+            let run = project.command(&["run", "--agent-cmd", AGENT]);
+            let (seconds, megabytes) = seconds_and_megabytes(&project, &run);
+            assert_eq!(project.work().len(), plans);
+            let kilobytes = action.len().div_ceil(1000);
+            println!("{plans:>5} {phases:>8} {kilobytes:>11} {seconds:>9.1} {megabytes:>6.1}");
+            sizes.push(megabytes);
         }
-        project.without_verifier().commit();
-        let run = project.command(&["execute-phase", "1", "--agent-cmd", AGENT]);
-        let (seconds, megabytes) = seconds_and_megabytes(&project, &run);
-        assert_eq!(project.work().len(), plans);
-        println!("{plans:>5} {seconds:>9.1} {megabytes:>6.1}");
-        megabytes
-    });
+    }
     targets.at_most("one run, megabytes", largest(sizes), MOST_MEGABYTES);
+}
+
+/// Each plan has one task, and waits for the one four before it.
+fn project_to_build(phases: usize, plans_in_each: usize, action: &str) -> Fixture {
+    let (project, mut roadmap) = (Fixture::new(GSD), String::new());
+    for phase in 1..=phases {
+        roadmap += &format!("### Phase {phase}: Work\n");
+        let id = |number: usize| format!("{phase:03}-{number:04}");
+        for number in 1..=plans_in_each {
+            let plan = match number {
+                1..=4 => Plan::new(&id(number)),
+                _ => Plan::new(&id(number)).after(&id(number - 4)),
+            };
+            let check = format!("<verify>test -f {}-1</verify>", id(number));
+            let task = format!("<name>Add it</name>\n<action>\n{action}</action>\n{check}");
+            project.plan(plan.task_of("auto", &task));
+        }
+    }
+    project.write(".planning/ROADMAP.md", &roadmap);
+    project.without_verifier().commit();
+    project
 }
 
 fn hold(targets: &mut Targets, name: &str, [small, _, large]: [(f64, f64); 3]) {
@@ -77,7 +95,7 @@ fn hold(targets: &mut Targets, name: &str, [small, _, large]: [(f64, f64); 3]) {
 /// Three tasks and 13 KB, like the median real plan.
 fn plan_of_real_size(phase: usize, number: usize) -> Plan {
     let id = format!("{phase:03}-{number:02}");
-    let action = "- Read `src/orders.py`, and give its handler one more case.\n".repeat(70);
+    let action = ACTION.repeat(70);
     let plan = match number {
         1..=4 => Plan::new(&id),
         _ => Plan::new(&id).after(&format!("{phase:03}-{:02}", number - 4)),
