@@ -1,7 +1,7 @@
 //! Copying files into a worktree without touching those that are the same already.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, FileType, Metadata};
 use std::hash::{BuildHasher, RandomState};
 use std::os::unix::fs::MetadataExt;
@@ -69,37 +69,43 @@ impl Mirror {
                 remove(&to, present.file_type())?;
             }
             let mut copies = HashMap::<_, _>::from_iter(entries(&to));
+            let mut outdated = Vec::new();
             for (name, original) in entries(&from) {
-                let path = || folder.join(&name);
+                let copy = copies.get(&name).copied();
+                let digest = copy.map(|copy| self.digest(&name, original, copy));
                 if original.kind.is_dir() {
                     copies.remove(&name);
-                    folders.push(path());
-                    continue;
-                }
-                let digest = |copy: Version| self.keys.hash_one((&name, original, copy));
-                let known = copies.get(&name).map(|it| digest(*it));
-                if let Some(known) = known.filter(|it| were_equal.contains(it)) {
-                    self.equal.insert(known);
+                    folders.push(folder.join(&name));
+                } else if let Some(digest) = digest.filter(|it| were_equal.contains(it)) {
                     copies.remove(&name);
+                    self.equal.insert(digest);
                 } else if original.kind.is_file()
                     && original.size <= LARGEST_RECORD
-                    && wanted(&path())
+                    && wanted(&folder.join(&name))
                 {
-                    let file = to.join(&name);
-                    if let Some(other) = copies.remove(&name).filter(|it| !it.kind.is_file()) {
-                        remove(&file, other.kind)?;
+                    if copy.is_some_and(|it| it.kind.is_file()) {
+                        copies.remove(&name);
                     }
-                    copy_if_changed(&from.join(&name), &file)?;
-                    if let Ok(copied) = file.symlink_metadata() {
-                        self.equal.insert(digest(copied.into()));
-                    }
+                    outdated.push((name, original));
                 }
             }
+            // First, since on a disk that ignores case a stray may be in a file's place.
             for (name, stray) in copies {
                 remove(&to.join(name), stray.kind)?;
             }
+            for (name, original) in outdated {
+                let file = to.join(&name);
+                copy_if_changed(&from.join(&name), &file)?;
+                if let Ok(copy) = file.symlink_metadata() {
+                    self.equal.insert(self.digest(&name, original, copy.into()));
+                }
+            }
         }
         Ok(())
+    }
+
+    fn digest(&self, name: &OsStr, original: Version, copy: Version) -> u64 {
+        self.keys.hash_one((name, original, copy))
     }
 }
 
