@@ -57,13 +57,12 @@ impl Project {
 
     /// As [`Project::find`], or else an empty one: at the top of the repository, or at `start`.
     pub fn around(start: &Path, workstream: Option<&str>) -> Result<Self, Error> {
-        let mut project = Self::whole(start)?;
-        project.workstream = match workstream {
+        let project = Self::whole(start)?;
+        let workstream = match workstream {
             Some(name) => Some(project.existing_workstream(name)?),
             None => project.active_workstream()?,
         };
-        project.dir = project.root().join(project.relative_dir());
-        Ok(project)
+        Ok(project.in_workstream(workstream))
     }
 
     /// As [`Project::around`], and in no workstream.
@@ -121,6 +120,22 @@ impl Project {
         names
     }
 
+    /// The project as each of its other workstreams sees it, and as it is outside them all.
+    pub fn other_workstreams(&self) -> Vec<Self> {
+        let all = self.workstreams().into_iter().map(Some).chain([None]);
+        let others = all.filter(|name| *name != self.workstream);
+        others
+            .map(|name| self.clone().in_workstream(name))
+            .collect()
+    }
+
+    /// The same project and workstream in another worktree.
+    pub fn at(&self, root: &Path) -> Self {
+        let mut project = self.clone();
+        project.store = Store::open(&root.canonicalize().unwrap_or(root.into()));
+        project.in_workstream(self.workstream.clone())
+    }
+
     /// The workstream's settings over the project's, over the defaults.
     pub fn config(&self) -> Result<Config, Error> {
         Ok(config::read(&self.store, &self.scopes())?)
@@ -163,6 +178,16 @@ impl Project {
         })
     }
 
+    /// Each folder in `quick/`, as [`Project::task`] reads it. Its name begins with `DATE-TIME`.
+    pub fn tasks(&self) -> Result<Vec<Phase>, Error> {
+        let dir = self.relative_dir().join("quick");
+        let task = |folder: &String| {
+            let id = Vec::from_iter(folder.split('-').take(2)).join("-");
+            self.task(&dir.join(folder), &id)
+        };
+        self.store.list(&dir)?.dirs.iter().map(task).collect()
+    }
+
     /// A plan by itself, with no summary and with its dependencies unresolved.
     pub fn plan(&self, file: &Path) -> Result<Plan, Error> {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -180,6 +205,12 @@ impl Project {
             Some(name) => [PLANNING, "workstreams", name].iter().collect(),
             None => PLANNING.into(),
         }
+    }
+
+    fn in_workstream(mut self, workstream: Option<String>) -> Self {
+        self.workstream = workstream;
+        self.dir = self.root().join(self.relative_dir());
+        self
     }
 
     /// The directories whose settings and archives apply, the closest first.

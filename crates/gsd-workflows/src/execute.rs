@@ -204,10 +204,21 @@ impl Session<'_> {
         request: &ExecutePhase,
         mut report: PhaseReport,
     ) -> Result<PhaseReport> {
-        let reading = self.project.read();
-        let phase = reading.phase(&request.phase)?;
-        let is_due = !report.plans.is_empty() || self.context.is_unverified(&reading, phase);
-        if !(self.config.verifies && report.complete && report.outcome == Outcome::Done && is_due) {
+        if !(self.config.verifies && report.complete && report.outcome == Outcome::Done) {
+            return Ok(report);
+        }
+        let (reading, target) = (self.project.read(), self.engine.target());
+        let phase = reading.phase(&request.phase);
+        if phase.is_err() && self.git().target().await? != target {
+            self.context.warn(&format!(
+                "The phase is not verified yet, since you have left {target}. Check it out first."
+            ));
+            report.outcome = Outcome::NeedsPerson;
+            report.next = Some(self.continuation.command());
+            return Ok(report);
+        }
+        let phase = phase?;
+        if report.plans.is_empty() && !self.context.is_unverified(&reading, phase) {
             return Ok(report);
         }
         let verified = self.verify(phase, &VerifyWork::default()).await;

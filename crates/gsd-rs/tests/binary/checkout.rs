@@ -184,6 +184,30 @@ fn a_plan_lands_on_its_own_branch_when_the_user_has_gone_to_another() {
 }
 
 #[test]
+fn the_position_is_that_of_the_plans_own_branch_and_verification_waits_for_the_user() {
+    let project = adding_a();
+    project.sh("git branch old $(git rev-list --max-parents=0 HEAD)");
+    project
+        .write(".planning/STATE.md", &format!("{STATE}Phase: 1 of 1\n"))
+        .write(
+            ".planning/ROADMAP.md",
+            "### Phase 1: Work\n### Phase 2: More\n",
+        )
+        .write(".planning/config.json", "{}")
+        .commit();
+
+    meanwhile(&project, "git switch -q old")
+        .exits(3)
+        .says("1 of 1 plan landed on main")
+        .says("you have left main")
+        .says("Next: gsd execute-phase 1");
+
+    let state = project.git("show main:.planning/STATE.md");
+    assert!(state.contains("Phase: 1 of 2"), "{state}");
+    assert_eq!(project.git("status --porcelain"), "");
+}
+
+#[test]
 fn a_branch_that_the_user_is_merging_into_or_rebasing_is_left_until_they_finish() {
     for (busy, finish) in [
         ("git merge side || true", "git merge --abort"),

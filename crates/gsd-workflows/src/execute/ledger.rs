@@ -165,7 +165,7 @@ impl<'a> Ledger<'a> {
             plan_id: plan.id.clone(),
             title: plan.title.clone(),
             requirements: delivered.cloned().collect(),
-            position: self.position(phase),
+            position: self.position(root, phase),
             decisions: summary.decisions.clone(),
             at: summary.at.clone(),
         };
@@ -202,7 +202,8 @@ impl<'a> Ledger<'a> {
                 .contains(plan.file.as_os_str())
     }
 
-    fn position(&self, phase: &Phase) -> Position {
+    /// `root` is not the checkout if the user has gone to another branch.
+    fn position(&self, root: &Path, phase: &Phase) -> Position {
         let count = |phase: &Phase| {
             let plans = phase.plans.iter().filter(|plan| !plan.superseded);
             (
@@ -213,7 +214,8 @@ impl<'a> Ledger<'a> {
         let (plans_done_in_phase, plans_in_phase) = count(phase);
         // The last position stays, so it takes in the phases that the user has added meanwhile.
         let is_last = plans_done_in_phase == plans_in_phase;
-        let fresh = (self.is_one_of_several || is_last).then(|| self.context.project.read());
+        let fresh =
+            (self.is_one_of_several || is_last).then(|| self.context.project.at(root).read());
         let reading = fresh.as_ref().unwrap_or(self.reading);
         let counts: Vec<(usize, usize)> = reading.phases.iter().map(count).collect();
         Position {
