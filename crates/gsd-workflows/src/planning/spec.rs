@@ -14,6 +14,10 @@ impl Session<'_> {
     pub(crate) async fn update_spec(&self, name: &str, wish: &str) -> Flow {
         let reading = self.project.read();
         let subject = self.subject(&reading, name)?;
+        let phase = reading.phase_of(&subject.outline);
+        let plans = phase
+            .inspect(|it| it.keep_texts())
+            .map_or(&[][..], |it| &it.plans);
         let old = self.project.text(&subject.spec_file)?.ok_or_else(|| {
             Error::unfit(
                 format!("phase {name} has no spec"),
@@ -40,9 +44,6 @@ impl Session<'_> {
         let new = self.document(&asked, "SPEC.md", contract).await?;
         let change = SpecChange::between(&old, &new);
 
-        let plans = reading
-            .phase_of(&subject.outline)
-            .map_or(&[][..], |phase| &phase.plans);
         let is_touched = |plan: &&Plan| !plan.complete && !plan.superseded && change.touches(plan);
         let touched = Vec::from_iter(plans.iter().filter(is_touched).cloned());
         let log = subject.dir.join("SPEC.changelog.md");
