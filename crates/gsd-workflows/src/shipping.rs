@@ -1,6 +1,7 @@
 //! What a team needs around the loop: branches, pull requests, archives and the queue.
 
 mod archive;
+mod branch_work;
 mod branches;
 mod chronicle;
 mod forge;

@@ -48,7 +48,7 @@ pub enum ShippingCommand {
         /// The branch to compare with [default: the one that it was made from]
         base: Option<String>,
     },
-    /// Push verified phases, and open a pull request with their evidence
+    /// Push verified phases and quick tasks, and open a pull request with the evidence
     Ship {
         /// The phase's number [default: those with work on this branch]
         phase: Option<String>,

@@ -3,8 +3,9 @@
 use gsd_testkit::Fixture;
 
 use crate::branches::{BRANCH, by_phase};
+use crate::crew::{ask, with_a_roadmap};
 use crate::remote::{add_origin, pull_request, pushed};
-use crate::shop::{PHASE, staff, verified};
+use crate::shop::{PHASE, planned, staff, verified};
 
 fn ready() -> Fixture {
     let project = by_phase();
@@ -171,6 +172,8 @@ fn a_quick_task_is_shipped_with_its_evidence_beside_a_phase_or_alone() {
     project.git("switch -qc other main");
     project.write("by-hand", "").commit();
     project.refuses(&["ship"], "`git push`");
+    quick("undone");
+    project.git("revert --no-edit HEAD");
     quick("alone");
 
     let shipped = project.gsd(&["ship", "--json"]).exits(0).json();
@@ -181,4 +184,50 @@ fn a_quick_task_is_shipped_with_its_evidence_beside_a_phase_or_alone() {
         request.contains("- feat(quick): alone (unverified)"),
         "{request}"
     );
+    quick("second");
+    let shipped = project.gsd(&["ship", "--json"]).exits(0).json();
+    let title = &shipped["pull_requests"][0]["title"];
+    assert_eq!(title, "feat(quick): alone, and 1 more");
+}
+
+#[test]
+fn a_task_that_failed_verification_is_not_shipped_until_it_passes() {
+    let judge = "[ $GSD_ROLE = verifier -a ! -e mended ] && { verdicts failed sub.sh; exit; }
+        [[ $GSD_PLAN = *-0[0-9] ]] && { echo >> sub.sh; exit; }";
+    for records in [
+        "",
+        "echo .planning >> .gitignore; git rm -qr --cached .planning",
+    ] {
+        let project = with_a_roadmap(judge);
+        project.sh(&format!("git branch -M main\n{records}"));
+        add_origin(project.write("base", "").commit());
+        project.git("switch -qc work");
+        ask(&project, &["quick", "Subtract", "--full"]).exits(1);
+
+        project.refuses(&["ship"], "subtract has not passed verification");
+        assert_eq!(pushed(&project), ["main"]);
+
+        project.write("mended", "").commit();
+        ask(&project, &["quick", "Subtract", "--full"]).exits(0);
+        project.gsd(&["ship"]).exits(0);
+    }
+}
+
+#[test]
+fn an_unverified_phase_of_another_workstream_does_not_go_along_with_a_quick_task() {
+    let project = planned("");
+    project.without_verifier();
+    project.sh("cd .planning; mkdir -p workstreams/w; mv phases *.md workstreams/w");
+    add_origin(project.commit());
+    project.git("switch -qc work");
+    project.execute(&["--ws", "w"]).exits(0);
+    project
+        .gsd(&["fast", "Tidy", "--agent-cmd", "touch tidy"])
+        .exits(0);
+
+    project.refuses(&["ship"], "gsd verify-work 1 --ws w");
+    assert_eq!(pushed(&project), ["main"]);
+
+    ask(&project, &["verify-work", "1", "--ws", "w"]).exits(0);
+    project.gsd(&["ship"]).exits(0);
 }

@@ -2,11 +2,13 @@
 
 use gsd_planning::record::text::{inline, one_line};
 use gsd_planning::{DemandKind, Phase, Reading};
-use gsd_system::git::Stored;
 use serde::{Deserialize, Serialize};
 
+use super::branch_work::{BranchWork, QuickCommit};
 use super::chronicle::{section, title_of};
 use super::pr_branch::Base;
+use crate::continuation::command_line;
+use crate::execute::phase_argument;
 use crate::session::{Flow, Session, Stop};
 use crate::verification::{Account, called};
 use crate::{Error, Result, Verdict};
@@ -59,19 +61,25 @@ impl Session<'_> {
             self.require_finished(&reading, phase, true)?;
         }
         let base = self.base_of(&here, request.base.as_deref()).await?;
-        let phases = self.phases_since(&reading, &base, named).await?;
-        let tasks = self.quick_tasks_since(&base).await?;
-        let titles = match phases.as_slice() {
-            [] => Vec::from_iter(tasks.iter().map(|(subject, _)| subject.clone())),
-            _ => Vec::from_iter(phases.iter().map(|it| title_of(it))),
+        let work = self.work_since(&base).await?;
+        let phases = reading.archived.iter().chain(&reading.phases);
+        let phases = Vec::from_iter(phases.filter(|it| named == Some(it) || work.has_phase(it)));
+        let tasks = Vec::from_iter(work.quick_commits());
+        let title = match (&phases[..], &tasks[..]) {
+            ([], []) => {
+                return Err(Error::unfit(
+                    "no phase or quick task is known to have work on this branch",
+                    "Name a phase with `gsd ship PHASE`. For other work, use `git push`.",
+                )
+                .into());
+            }
+            ([], [only]) => only.commit.subject().to_owned(),
+            ([], [first, rest @ ..]) => {
+                format!("{}, and {} more", first.commit.subject(), rest.len())
+            }
+            _ => Vec::from_iter(phases.iter().map(|it| title_of(it))).join("; "),
         };
-        if titles.is_empty() {
-            return Err(Error::unfit(
-                "no phase or quick task is known to have work on this branch",
-                "Name a phase with `gsd ship PHASE`. For other work, use `git push`.",
-            )
-            .into());
-        }
+        self.require_no_failure_beside(&work)?;
         let mut body = String::new();
         for phase in &phases {
             let account = Account::of(self.project, &reading, phase)?;
@@ -88,8 +96,9 @@ impl Session<'_> {
             body += &section("### Decisions", &account.wordings(DemandKind::Decision));
             body += &section("### Debt", &account.unshown(false));
         }
-        let item = |(subject, evidence): &(String, String)| {
-            format!("- {} ({})\n", inline(subject), inline(evidence))
+        let item = |it: &QuickCommit| {
+            let (subject, evidence) = (inline(it.commit.subject()), inline(it.evidence));
+            format!("- {subject} ({evidence})\n")
         };
         body += &section("## Quick tasks", &String::from_iter(tasks.iter().map(item)));
         if let Some(file) = self.engine.snapshot().await?.uncommitted().await?.first() {
@@ -97,7 +106,6 @@ impl Session<'_> {
                 "What you have not committed, such as {file}, is not shipped."
             ));
         }
-        let title = titles.join("; ");
         let branch = match request.pr_branch {
             true => self.replay_for_review(&here, &base).await?,
             false => here,
@@ -107,66 +115,42 @@ impl Session<'_> {
             .await?)
     }
 
-    /// The subject and the evidence of each. That of the phases does not speak for them.
-    async fn quick_tasks_since(&self, base: &Base) -> Result<Vec<(String, String)>> {
-        let tip = self.engine.tip().await?;
-        let commits = self.git().commits_between(&base.commit, &tip).await?;
-        let item = |commit: &Stored| {
-            let trailer = |name: &str| {
-                let mut lines = commit.message.lines();
-                lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
-            };
-            trailer("Gsd-Plan").filter(|plan| *plan == crate::quick::LABEL)?;
-            Some((
-                commit.subject().to_owned(),
-                trailer("Gsd-Evidence")?.to_owned(),
-            ))
-        };
-        Ok(commits.iter().filter_map(item).collect())
-    }
-
-    /// Those that have work on this branch which the base lacks, and `named`.
-    async fn phases_since<'a>(
-        &self,
-        reading: &'a Reading,
-        base: &Base,
-        named: Option<&Phase>,
-    ) -> Result<Vec<&'a Phase>> {
-        let (git, tip) = (self.git(), self.engine.tip().await?);
-        let commits = git.commits_between(&base.commit, &tip).await?;
-        let fork = git
-            .merge_base(&base.commit, &tip)
-            .await?
-            .filter(|_| !commits.is_empty());
-        let nothing = || {
-            Error::unfit(
-                format!(
-                    "{} has nothing to add to {}",
-                    self.engine.target(),
-                    base.name
-                ),
-                "Check out the branch that has the work.",
-            )
-        };
-        let changed = git.diff(&fork.ok_or_else(nothing)?, &tip).await?;
-        let has_work = |phase: &&Phase| {
-            let mut plans = phase.plans.iter();
-            named == Some(*phase)
-                || plans.any(|plan| {
-                    let (summary, trailer) = (
-                        format!("{}{}", self.site.prefix(), plan.summary_file.display()),
-                        format!("Gsd-Plan: {}", plan.file.display()),
-                    );
-                    changed
-                        .iter()
-                        .any(|it| it.path == summary && it.kind == gsd_system::git::DiffKind::Added)
-                        || commits
-                            .iter()
-                            .any(|it| it.message.lines().any(|line| line == trailer))
-                })
-        };
-        let phases = reading.archived.iter().chain(&reading.phases);
-        Ok(phases.filter(has_work).collect())
+    /// What goes along: tasks that were verified, and the phases of other workstreams.
+    fn require_no_failure_beside(&self, work: &BranchWork) -> Result<()> {
+        let others = self.project.other_workstreams();
+        for project in others.iter().chain([self.project]) {
+            for task in project.tasks()? {
+                if work.has_task(project, &task)
+                    && Account::verdict(project, &task)?.is_some_and(|it| it != Verdict::Passed)
+                {
+                    return Err(Error::unfit(
+                        format!(
+                            "the task in {} has not passed verification",
+                            task.dir.display()
+                        ),
+                        "Ask for the same task again to go on with it, or use `git push`.",
+                    ));
+                }
+            }
+        }
+        for project in &others {
+            let reading = project.read();
+            for phase in reading.phases.iter().filter(|it| work.has_phase(it)) {
+                if Account::verdict(project, phase)? != Some(Verdict::Passed) {
+                    let words = ["verify-work", &phase_argument(&reading, phase)];
+                    let options = &self.continuation.request.options;
+                    let verify = command_line(&words, project.workstream(), options);
+                    return Err(Error::unfit(
+                        format!(
+                            "the phase in {} has work on this branch, and has not passed verification",
+                            phase.dir.display()
+                        ),
+                        format!("Run `{verify}` first."),
+                    ));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// It has passed, and its evidence holds for the files as they are now.

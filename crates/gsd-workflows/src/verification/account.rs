@@ -26,6 +26,11 @@ impl Account {
         })
     }
 
+    /// How its last verification ended, whatever has changed since.
+    pub fn verdict(project: &Project, phase: &Phase) -> Result<Option<Verdict>> {
+        Ok(Record::of(project, phase)?.map(|it| it.status))
+    }
+
     /// A list of the demands of one kind.
     pub fn wordings(&self, kind: DemandKind) -> String {
         let demands = self.demands.iter().filter(|it| it.kind == kind);
