@@ -22,6 +22,12 @@ fn main() -> ExitCode {
     if let Some(name) = args::plain_hook() {
         return commands::hook::run(name, None);
     }
+    command()
+}
+
+/// Apart from `main`, so that a hook does not touch the pages of its large stack frame.
+#[inline(never)]
+fn command() -> ExitCode {
     let cli = match args::Cli::from_env() {
         Ok(cli) => cli,
         // A host takes exit 2 from a hook as an order to block the tool.

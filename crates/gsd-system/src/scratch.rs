@@ -5,14 +5,18 @@ use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::Path;
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{CWD, Mode, OFlags, RenameFlags, renameat_with};
 use tempfile::NamedTempFile;
 
 /// A reader sees the old bytes or the new, and only the user can read them.
 pub fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut draft = NamedTempFile::new_in(file.parent().unwrap_or(file))?;
     draft.write_all(bytes)?;
-    draft.persist(file)?;
+    // ext4 writes a file out when it is renamed over another, which is a tenth of a hook's time.
+    let swap = || renameat_with(CWD, draft.path(), CWD, file, RenameFlags::EXCHANGE);
+    if !file.is_file() || swap().is_err() {
+        draft.persist(file)?;
+    }
     Ok(())
 }
 
