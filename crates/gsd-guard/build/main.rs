@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use regex_automata::dfa::regex::Regex;
-use regex_automata::dfa::{StartKind, dense};
+use regex_automata::dfa::{Automaton, StartKind, dense};
 use regex_automata::nfa::thompson;
 use regex_automata::util::syntax;
 
@@ -37,7 +37,6 @@ fn main() {
 
 /// Writes the automaton's tables, and gives the expression that embeds them.
 fn automaton(name: &str, pattern: &str) -> String {
-    // A table is checked when it is first used, which takes as long as it is large.
     let small = dense::Config::new()
         .minimize(true)
         .start_kind(StartKind::Unanchored);
@@ -47,6 +46,10 @@ fn automaton(name: &str, pattern: &str) -> String {
         .thompson(thompson::Config::new().utf8(false))
         .build(pattern)
         .unwrap_or_else(|error| panic!("{pattern}: {error:?}"));
+    assert!(
+        !regex.forward().has_empty(),
+        "{pattern} matches an empty text"
+    );
     for (direction, table) in [("forward", regex.forward()), ("reverse", regex.reverse())] {
         let (bytes, padding) = match env::var("CARGO_CFG_TARGET_ENDIAN").as_deref() {
             Ok("big") => table.to_bytes_big_endian(),

@@ -3,6 +3,8 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
+use memchr::memmem;
+
 use super::Hit;
 use super::automata::PHRASES;
 
@@ -14,7 +16,8 @@ const NEGATIONS: [&str; 5] = [" not", " not to", " never", "n't", "n’t"];
 pub(super) fn find(text: &str) -> Vec<Hit> {
     let lower_case = text.to_ascii_lowercase();
     let plain = LazyCell::new(|| with_plain_gaps(text, &lower_case));
-    let has = |either: &str| either.split('/').any(|word| lower_case.contains(word));
+    let has_word = |word: &str| memmem::find(lower_case.as_bytes(), word.as_bytes()).is_some();
+    let has = |either: &str| either.split('/').any(has_word);
     let mut hits = Vec::new();
     for phrase in PHRASES.iter().filter(|it| it.words.split(' ').all(has)) {
         hits.extend(phrase.automaton.find(&plain).map(|span| Hit {
@@ -31,12 +34,19 @@ pub(super) fn find(text: &str) -> Vec<Hit> {
 
 /// With a `*` for each byte of what else may stand between two words, so that all keeps its place.
 fn with_plain_gaps(text: &str, lower_case: &str) -> String {
-    let mut plain = text.replace(r"\n", "**");
-    for (at, _) in lower_case.match_indices("&nbsp;") {
-        plain.replace_range(at..at + 6, "******");
+    let mut plain = text.to_owned();
+    let mut fill =
+        |at: usize, bytes: usize| plain.replace_range(at..at + bytes, &"******"[..bytes]);
+    for (within, gap) in [(text, r"\n"), (lower_case, "&nbsp;"), (text, "\u{a0}")] {
+        memmem::find_iter(within.as_bytes(), gap).for_each(|at| fill(at, gap.len()));
     }
-    let is_wide = |c| matches!(c, '\u{2000}'..='\u{200a}');
-    plain.replace('\u{a0}', "**").replace(is_wide, "***")
+    // U+2000 to U+200A, the wide spaces.
+    for at in memmem::find_iter(text.as_bytes(), b"\xe2\x80") {
+        if text.as_bytes()[at + 2] <= 0x8a {
+            fill(at, 3);
+        }
+    }
+    plain
 }
 
 fn is_negated(before: &str) -> bool {
