@@ -95,8 +95,8 @@ impl Roadmap {
                 let entry = roadmap.entry(number);
                 entry.ticked = ticked;
                 entry.name = entry.name.take().or(plain_name(before_description(name)));
-            } else if let Some((label, value)) = markdown::labelled(line.text)
-                && let Some((_, number)) = section
+            } else if let Some((_, number)) = section
+                && let Some((label, value)) = markdown::labelled(line.text)
             {
                 let entry = roadmap.entry(number);
                 let value = || wrapped(value, &lines[index + 1..]);
@@ -212,13 +212,11 @@ fn before_description(name: &str) -> &str {
 
 fn plain_name(name: &str) -> Option<String> {
     static STATUS: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)\((?:inserted|complete|\d+/\d+|\d+ plans?)[^()]*\).*|[✅✓🚧📋].*")
+        pattern(r"(?i)\((?:inserted|complete|\d+/\d+|\d+ plans?)[^()]*\)|[✅✓🚧📋]")
     });
-    let name = match name.is_ascii() && !name.contains('(') {
-        true => name.into(),
-        false => STATUS.replace(name, ""),
-    };
-    let name = name.replace("**", "");
+    let earliest = name.find(|c: char| c == '(' || !c.is_ascii());
+    let status = earliest.and_then(|at| STATUS.find_at(name, at));
+    let name = name[..status.map_or(name.len(), |it| it.start())].replace("**", "");
     Some(name.trim().to_owned()).filter(|name| !name.is_empty())
 }
 

@@ -95,11 +95,11 @@ impl Store {
     }
 
     fn resolve(&self, path: &Path) -> Result<PathBuf, Diagnostic> {
-        let real = self
-            .root
-            .join(path)
-            .canonicalize()
-            .map_err(unreadable(path))?;
+        let whole = self.root.join(path);
+        let real = match is_canonical(&whole) {
+            true => whole,
+            false => whole.canonicalize().map_err(unreadable(path))?,
+        };
         if real.starts_with(&self.root) || real.starts_with(&self.planning) {
             return Ok(real);
         }
@@ -109,6 +109,20 @@ impl Store {
             "is a link that leads out of the project; replace it with a copy",
         ))
     }
+}
+
+/// Takes one call, where making it so takes one for each folder on the way.
+#[cfg(target_os = "linux")]
+fn is_canonical(path: &Path) -> bool {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+    let flags = OFlags::PATH | OFlags::CLOEXEC;
+    path.iter().all(|part| part != "..")
+        && openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn is_canonical(_: &Path) -> bool {
+    false
 }
 
 /// The text at `path`, with LF line ends and no byte order mark. Messages call it `file`.

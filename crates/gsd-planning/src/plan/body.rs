@@ -20,7 +20,7 @@ pub(super) struct Body {
 struct Work {
     brief: String,
     context_refs: Vec<String>,
-    tasks: Vec<Task>,
+    tasks: Box<[Task]>,
 }
 
 impl Body {
@@ -79,7 +79,7 @@ impl Plan {
             Some(Work {
                 brief: brief::of(&document),
                 context_refs: references::of(&document),
-                tasks: ordered.ok()?.tasks,
+                tasks: ordered.ok()?.tasks.into(),
             })
         };
         self.body.work.get_or_init(|| read().unwrap_or_default())
