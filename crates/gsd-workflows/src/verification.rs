@@ -158,7 +158,8 @@ pub struct VerifyWork {
 /// A phase, or a task that is read as one, on one commit.
 struct Work<'a> {
     project: &'a Project,
-    reading: Reading,
+    /// Less `phase`, which would be held twice.
+    others: Reading,
     phase: &'a Phase,
     demands: Vec<Demand>,
     snapshot: Snapshot,
@@ -214,12 +215,16 @@ impl<'a> Session<'a> {
                 fix,
             ));
         }
-        let (reading, snapshot) = (self.project.read(), self.engine.snapshot().await?);
+        let (mut reading, snapshot) = (self.project.read(), self.engine.snapshot().await?);
+        let demands = self.project.demands(&reading, phase)?;
+        for phases in [&mut reading.phases, &mut reading.archived] {
+            phases.retain(|it| (&it.dir, &it.number) != (&phase.dir, &phase.number));
+        }
         Ok(Work {
             project: self.project,
-            demands: self.project.demands(&reading, phase)?,
+            demands,
             authorship: Authorship::of(self.project, phase, &snapshot).await?,
-            reading,
+            others: reading,
             phase,
             snapshot,
         })
@@ -336,6 +341,9 @@ impl<'a> Session<'a> {
     }
 
     fn next_after(&self, phase: &Phase, verdict: Verdict) -> Option<String> {
+        if verdict == Verdict::Passed {
+            return None;
+        }
         let reading = self.project.read();
         let phase = reading
             .phases

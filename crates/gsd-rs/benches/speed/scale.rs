@@ -40,8 +40,8 @@ pub fn history(targets: &mut Targets) {
     }
 }
 
-/// One run that lands every plan, in phases of ten and all in one. It has no target for time: each
-/// plan adds files to the repository, and so to what git does for the next.
+/// One run that lands and verifies every plan, in phases of ten and all in one. It has no target
+/// for time: each plan adds files to the repository, and so to what git does for the next.
 pub fn marathon(targets: &mut Targets) {
     println!("plans   phases   KB a plan   seconds     MB");
     let mut sizes = Vec::new();
@@ -76,8 +76,7 @@ fn project_to_build(phases: usize, plans_in_each: usize, action: &str) -> Fixtur
             project.plan(plan.task_of("auto", &task));
         }
     }
-    project.write(".planning/ROADMAP.md", &roadmap);
-    project.without_verifier().commit();
+    project.write(".planning/ROADMAP.md", &roadmap).commit();
     project
 }
 

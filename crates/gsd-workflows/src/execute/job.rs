@@ -201,6 +201,7 @@ fn step(plan: &Plan, task: &Task, places: &Places) -> Step {
             )
         }
     };
+    checks.shrink_to_fit();
     let (files, red_first) = (local(&task.files, places), RED_FIRST.is_match(&task.name));
     let subject = subject(
         &plan.id,

@@ -2,7 +2,7 @@
 
 use gsd_core::Evidence;
 use gsd_planning::verify;
-use gsd_planning::{Demand, DemandKind, Phase, Plan, names};
+use gsd_planning::{Demand, DemandKind, Plan, names};
 
 use super::link::{file_named, is_referred_to};
 use super::probe::Probe;
@@ -103,13 +103,7 @@ impl Work<'_> {
         let Some(base) = &self.authorship.base else {
             return Ok(Vec::new());
         };
-        let is_other = |it: &&Phase| (&it.dir, &it.number) != (&self.phase.dir, &self.phase.number);
-        let others = self
-            .reading
-            .archived
-            .iter()
-            .chain(&self.reading.phases)
-            .filter(is_other);
+        let others = self.others.archived.iter().chain(&self.others.phases);
         let built = others
             .flat_map(|it| &it.plans)
             .filter(|it| it.complete && !it.superseded);

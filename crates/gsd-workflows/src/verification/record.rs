@@ -231,7 +231,7 @@ impl Session<'_> {
                 .filter(|it| it.is_gap())
                 .flat_map(|it| it.ids.clone()),
         );
-        let plans = work.reading.phases.iter().flat_map(|it| &it.plans);
+        let plans = work.others.phases.iter().flat_map(|it| &it.plans);
         let owed = Vec::from_iter(
             plans
                 .filter(|it| !it.complete && !it.superseded)
