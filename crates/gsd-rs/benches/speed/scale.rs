@@ -4,7 +4,7 @@ use gsd_testkit::{Fixture, Plan};
 use rusqlite::{Connection, named_params};
 use serde_json::json;
 
-use crate::measure::{GSD, Targets, largest, median, seconds_and_megabytes};
+use crate::measure::{GSD, Targets, largest, median, seconds, seconds_and_megabytes};
 
 const SIZES: [usize; 3] = [500, 1000, 2000];
 const PLANS_IN_A_PHASE: usize = 10;
@@ -41,23 +41,39 @@ pub fn history(targets: &mut Targets) {
 }
 
 /// One run that lands and verifies every plan, in phases of ten and all in one. It has no target
-/// for time: each plan adds files to the repository, and so to what git does for the next.
+/// for time: each plan adds files to the repository, and so to what even git alone does for the next.
 pub fn marathon(targets: &mut Targets) {
-    println!("plans   phases   KB a plan   seconds     MB");
+    println!("plans   phases   KB a plan   seconds     MB   git alone");
     let mut sizes = Vec::new();
     for plans in [SIZES[0], SIZES[2]] {
         for phases in [plans / PLANS_IN_A_PHASE, 1] {
             let action = ACTION.repeat(if phases == 1 { 1 } else { 210 });
-            let project = project_to_build(phases, plans / phases, &action);
+            let planned = || project_to_build(phases, plans / phases, &action);
+            let (git, project) = (git_alone(&planned()), planned());
             let run = project.command(&["run", "--agent-cmd", AGENT]);
             let (seconds, megabytes) = seconds_and_megabytes(&project, &run);
             assert_eq!(project.work().len(), plans);
             let kilobytes = action.len().div_ceil(1000);
-            println!("{plans:>5} {phases:>8} {kilobytes:>11} {seconds:>9.1} {megabytes:>6.1}");
+            println!(
+                "{plans:>5} {phases:>8} {kilobytes:>11} {seconds:>9.1} {megabytes:>6.1} {git:>11.1}"
+            );
             sizes.push(megabytes);
         }
     }
     targets.at_most("one run, megabytes", largest(sizes), MOST_MEGABYTES);
+}
+
+/// The limit: the seconds that a shell takes to commit a file and then a summary for each plan.
+fn git_alone(project: &Fixture) -> f64 {
+    let script = r#"
+        commit() { echo "$1" > "$1"; git add "$1"; git commit --quiet --message "$1"; }
+        for plan in .planning/phases/*/*-PLAN.md; do
+            commit "${plan##*/}"
+            commit "${plan%PLAN.md}SUMMARY.md"
+        done"#;
+    let mut shell = project.program("sh");
+    shell.args(["-ec", script]);
+    seconds(shell)
 }
 
 /// Each plan has one task, and waits for the one four before it.
