@@ -170,7 +170,7 @@ impl Session<'_> {
                     .all(|(new, _)| new.spec.lineage != old.spec.lineage)
             });
             jobs.extend(ended);
-            if !is_revised {
+            if !is_revised || self.has_lost_its_records().await? {
                 let report = self.conclude(&reading, phase, jobs)?;
                 if report.complete {
                     self.engine.retire(&self.revision_scope(phase))?;
@@ -207,9 +207,8 @@ impl Session<'_> {
         if !(self.config.verifies && report.complete && report.outcome == Outcome::Done) {
             return Ok(report);
         }
-        let (reading, target) = (self.project.read(), self.engine.target());
-        let phase = reading.phase(&request.phase);
-        if phase.is_err() && self.git().target().await? != target {
+        if self.has_lost_its_records().await? {
+            let target = self.engine.target();
             self.context.warn(&format!(
                 "The phase is not verified yet, since you have left {target}. Check it out first."
             ));
@@ -217,7 +216,8 @@ impl Session<'_> {
             report.next = Some(self.continuation.command());
             return Ok(report);
         }
-        let phase = phase?;
+        let reading = self.project.read();
+        let phase = reading.phase(&request.phase)?;
         if report.plans.is_empty() && !self.context.is_unverified(&reading, phase) {
             return Ok(report);
         }
@@ -269,7 +269,10 @@ impl Session<'_> {
     ) -> Result<PhaseReport> {
         if request.options.chipset.is_none() {
             return Ok(report);
-        } else if report.complete && report.outcome == Outcome::Done {
+        } else if report.complete
+            && report.outcome == Outcome::Done
+            && !self.has_lost_its_records().await?
+        {
             let phase = self.project.read().phase(&request.phase)?.clone();
             self.trigger(Trigger::OnPhaseExit, &phase.number, &phase.dir, "")
                 .await?;

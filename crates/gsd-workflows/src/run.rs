@@ -167,6 +167,7 @@ impl Session<'_> {
     }
 
     async fn build_phase(&self, outline: &Outline, planning: Planning, thorough: bool) -> Flow {
+        self.require_records().await?;
         self.say(&format!(
             "Phase {}: {}",
             outline.plain_number(),
@@ -187,6 +188,7 @@ impl Session<'_> {
         let mut name = self.look(name_if_planned);
         if name.is_none() || self.is_half_filed(&dir) {
             self.plan_phase(&outline.number, planning, false).await?;
+            self.require_records().await?;
             name = self.look(name_if_planned);
         }
         let request = ExecutePhase {
@@ -206,6 +208,7 @@ impl Session<'_> {
         if self.config.verifies {
             let load = || Ok(self.project.read().phase(&request.phase)?.clone());
             if thorough {
+                self.require_records().await?;
                 self.review_once(&load()?).await?;
             }
             self.close_gaps(load, build, thorough).await?;

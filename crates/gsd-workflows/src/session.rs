@@ -15,6 +15,7 @@ use gsd_engine::{Engine, Judge, Notice, Site, Submission};
 use gsd_planning::{Config, Diagnostic, Project};
 
 use crate::beacon::Beacon;
+use crate::context::PLANNING;
 use crate::notify::Notifier;
 use crate::teams::Staffing;
 use crate::{
@@ -160,6 +161,31 @@ impl<'a> Session<'a> {
     /// As [`Session::command`], for one that takes no agent.
     pub fn agentless(&self, words: &[&str]) -> String {
         crate::continuation::command_line(words, self.project.workstream(), &Default::default())
+    }
+
+    /// Whether the user has switched to a branch with other records. They are read from the
+    /// checkout, and would be taken for those of the branch that the run lands on.
+    pub async fn has_lost_its_records(&self) -> Result<bool> {
+        if self.git().target().await? == self.engine.target() {
+            return Ok(false);
+        }
+        let records = async |commit: &str| {
+            let tree = format!("{commit}:{}{PLANNING}", self.site.prefix());
+            self.git().resolve(&tree).await
+        };
+        Ok(records("HEAD").await? != records(&self.engine.tip().await?).await?)
+    }
+
+    /// Waits for a person, if [`Session::has_lost_its_records`].
+    pub async fn require_records(&self) -> Flow {
+        let target = self.engine.target();
+        match self.has_lost_its_records().await? {
+            false => Ok(()),
+            true => Err(Stop::Unsettled {
+                cause: format!("you have left {target}, which has this run's records"),
+                detail: "What has landed is safe there. Check it out to go on.".to_owned(),
+            }),
+        }
     }
 
     /// One of the project's own documents, relative to it.

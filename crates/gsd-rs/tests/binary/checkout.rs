@@ -1,9 +1,10 @@
 //! The user's own checkout: what a run may change there, and what the user may do meanwhile.
 
-use gsd_testkit::{Fixture, Plan, Ran, wait_until};
+use gsd_testkit::{Fixture, Plan, Ran, Running, wait_until};
 use serde_json::json;
 
-use crate::fixture;
+use crate::crew::{ask, jobs, with_a_roadmap};
+use crate::{fixture, shop};
 
 const STATE: &str = "# Project State\n\n## Current Position\n\nStatus: Ready to execute\n";
 
@@ -173,7 +174,7 @@ fn a_plan_lands_on_its_own_branch_when_the_user_has_gone_to_another() {
         let project = adding_a();
         let start = project.git("rev-parse HEAD");
 
-        meanwhile(&project, away).exits(0);
+        meanwhile(&project, away).exits(3).says("not verified yet");
 
         assert_eq!(project.git("rev-parse HEAD"), start);
         assert_eq!(project.git("status --porcelain"), "");
@@ -205,6 +206,57 @@ fn the_position_is_that_of_the_plans_own_branch_and_verification_waits_for_the_u
     let state = project.git("show main:.planning/STATE.md");
     assert!(state.contains("Phase: 1 of 2"), "{state}");
     assert_eq!(project.git("status --porcelain"), "");
+}
+
+#[test]
+fn the_records_of_a_branch_that_the_user_switches_to_are_not_taken_for_those_of_the_run() {
+    const WAITS: &str = "[ $GSD_ROLE = executor ] && until [ -f $TRACE/go ]; do sleep 0.02; done";
+    let commands: [&[&str]; 3] = [
+        &["run"],
+        &["run", "--only", "1"],
+        &["quick", "Subtract", "--full"],
+    ];
+    for command in commands {
+        for away in ["-c other", "empty"] {
+            let project = with_a_roadmap(WAITS);
+            let (main, empty) = (project.branch(), "$(git mktree < /dev/null)");
+            project.sh(&format!("git branch empty $(git commit-tree -m e {empty})"));
+            let run = project.command(&[command, &["--agent-cmd", "agent"]].concat());
+            let run = Running::spawn(run);
+            let builds = || {
+                let is_build = |it: &&String| ["01-01", "quick"].contains(&it.as_str());
+                jobs(&project).iter().filter(is_build).count()
+            };
+            wait_until("the executor starts", || builds() > 0);
+            project.sh(&format!("git switch -q {away}; touch $TRACE/go"));
+
+            run.finish().exits(3).says(&format!("you have left {main}"));
+
+            assert_eq!(project.git("status --porcelain"), "");
+            project.git(&format!("switch -q {main}"));
+            ask(&project, command).exits(0);
+            assert_eq!(builds(), 1, "{command:?} {away}");
+        }
+    }
+}
+
+#[test]
+fn a_phase_is_verified_after_a_switch_only_if_its_records_came_along() {
+    let waits = "executor/*) until [ -f $TRACE/go ]; do sleep 0.02; done;;&";
+    let ignored = "echo .planning > .gitignore; git rm -qr --cached .planning";
+    for (records, code) in [("true", 3), (ignored, 0)] {
+        let project = shop::planned(waits);
+        project.sh(&format!("{records}; touch base"));
+        let run = project.commit().start(&[]);
+        wait_until("the agent starts", || !project.turns().is_empty());
+        project.sh("git switch -qc other; touch $TRACE/go");
+
+        run.finish().exits(code);
+
+        project.git("switch -q main");
+        let page = format!("{}/01-VERIFICATION.md", shop::PHASE);
+        assert_eq!(project.exists(page), code == 0);
+    }
 }
 
 #[test]

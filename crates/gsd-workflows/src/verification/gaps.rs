@@ -178,8 +178,10 @@ impl Session<'_> {
         qa: bool,
     ) -> Flow {
         loop {
+            self.require_records().await?;
             if !load()?.is_built() {
                 build().await?;
+                self.require_records().await?;
             }
             let phase = load()?;
             let mut verification = self
@@ -201,6 +203,7 @@ impl Session<'_> {
             if verification.status != Verdict::GapsFound {
                 return verification.as_flow();
             }
+            self.require_records().await?;
             let phase = load()?;
             self.say(&verification.headline());
             self.file_fixes(&phase, &verification, false).await?;
