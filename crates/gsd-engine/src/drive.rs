@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::bench::Bench;
-pub use self::commit::{EVIDENCE_TRAILER, UNDO_TRAILER};
+pub use self::commit::{EVIDENCE_TRAILER, JOB_TRAILER, PLAN_TRAILER, UNDO_TRAILER};
 pub use self::deliver::Judge;
 use crate::engine::Run;
 use crate::landing::Dock;

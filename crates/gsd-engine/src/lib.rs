@@ -29,7 +29,7 @@ mod workshop;
 
 pub use briefing::first_prompt;
 pub use desk::{Desk, Instruction, short_id};
-pub use drive::{EVIDENCE_TRAILER, Judge, UNDO_TRAILER};
+pub use drive::{EVIDENCE_TRAILER, JOB_TRAILER, Judge, PLAN_TRAILER, UNDO_TRAILER};
 pub use engine::{Engine, Submission};
 pub use error::{Error, Result};
 pub use gates::{Gate, setup_command};

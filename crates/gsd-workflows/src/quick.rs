@@ -171,6 +171,10 @@ impl Session<'_> {
         };
         let mut summary = summary(folder, job, landing, handle.time_taken()?);
         summary.plan_id.clone_from(&id);
+        summary.errand = Some(record::Errand {
+            job: job.spec.key.clone(),
+            needs_verification: job.spec.scope.most_files.is_none(),
+        });
         let mut files = Vec::from_iter(documents.iter().map(|(kind, _)| file(kind)));
         files.extend([file("SUMMARY"), self.path("STATE.md")]);
         let lessons = crate::lessons::learnt(&self.site, job)?;

@@ -341,6 +341,7 @@ impl<'a> Session<'a> {
     }
 
     fn next_after(&self, phase: &Phase, verdict: Verdict) -> Option<String> {
+        // Spares a reading of the project.
         if verdict == Verdict::Passed {
             return None;
         }
@@ -389,8 +390,8 @@ pub(crate) fn next_words<'a>(
     verdict: Option<Verdict>,
 ) -> Option<Vec<&'a str>> {
     Some(match verdict {
-        Some(Verdict::Passed) => return None,
         _ if !phase.is_built() => vec!["execute-phase", name],
+        Some(Verdict::Passed) => return None,
         Some(Verdict::GapsFound) => vec!["plan-phase", name, "--gaps"],
         Some(Verdict::HumanNeeded) => vec!["verify-work", name, "--uat"],
         Some(Verdict::Stale) | None => vec!["verify-work", name],

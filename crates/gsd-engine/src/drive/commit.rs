@@ -9,6 +9,7 @@ use super::{Bench, Driver};
 use crate::Result;
 use crate::workshop::{Worktree, attempt_ref};
 
+pub const PLAN_TRAILER: &str = "Gsd-Plan";
 pub const JOB_TRAILER: &str = "Gsd-Job";
 /// Names the plan whose earlier commits this one takes back.
 pub const UNDO_TRAILER: &str = "Gsd-Undo";
@@ -122,7 +123,7 @@ fn message(job: &Job, goal: Goal) -> String {
         }
     };
     let mut message = format!(
-        "{subject}\n\nGsd-Plan: {source}\n{JOB_TRAILER}: {}\n",
+        "{subject}\n\n{PLAN_TRAILER}: {source}\n{JOB_TRAILER}: {}\n",
         job.spec.key
     );
     if let Goal::Step(step) = goal {

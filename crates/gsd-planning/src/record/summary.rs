@@ -32,6 +32,26 @@ pub struct Summary {
     pub requirements: Vec<String>,
     pub duration: Duration,
     pub at: ZonedDateTime,
+    /// Only of a task outside any phase.
+    pub errand: Option<Errand>,
+}
+
+/// What a task's folder does not tell of it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Errand {
+    /// What its commits give as their job. Unlike their ids, it outlasts a rebase.
+    pub job: String,
+    /// It was not held to a few files, so it must pass verification.
+    pub needs_verification: bool,
+}
+
+impl Errand {
+    pub fn in_summary(text: &str) -> Option<Self> {
+        Some(Self {
+            job: crate::header(text, "job")?,
+            needs_verification: crate::header(text, "needs-verification")? == "true",
+        })
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -150,6 +170,10 @@ impl Page<'_> {
         sequence(out, "", "key-decisions", &summary.decisions)?;
         sequence(out, "", "requirements-completed", &summary.requirements)?;
         writeln!(out, "unverified-tasks: {}", self.unshown().len())?;
+        if let Some(errand) = &summary.errand {
+            writeln!(out, "job: {}", yaml(&errand.job))?;
+            writeln!(out, "needs-verification: {}", errand.needs_verification)?;
+        }
         writeln!(
             out,
             "duration: {}\ncompleted: {}\n---",

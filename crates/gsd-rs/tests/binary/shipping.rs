@@ -1,9 +1,9 @@
 //! `pr-branch` and `ship`
 
-use gsd_testkit::Fixture;
+use gsd_testkit::{Fixture, Running, wait_until};
 
 use crate::branches::{BRANCH, by_phase};
-use crate::crew::{ask, with_a_roadmap};
+use crate::crew::{ask, jobs, with_a_roadmap};
 use crate::remote::{add_origin, pull_request, pushed};
 use crate::shop::{PHASE, planned, staff, verified};
 
@@ -190,31 +190,73 @@ fn a_quick_task_is_shipped_with_its_evidence_beside_a_phase_or_alone() {
     assert_eq!(title, "feat(quick): alone, and 1 more");
 }
 
-#[test]
-fn a_task_that_failed_verification_is_not_shipped_until_it_passes() {
-    let judge = "[ $GSD_ROLE = verifier -a ! -e mended ] && { verdicts failed sub.sh; exit; }
-        [[ $GSD_PLAN = *-0[0-9] ]] && { echo >> sub.sh; exit; }";
-    for records in [
-        "",
-        "echo .planning >> .gitignore; git rm -qr --cached .planning",
-    ] {
-        let project = with_a_roadmap(judge);
+/// The verifier fails it until there is a file `mended`, and each fix changes something.
+const JUDGE: &str = "[ $GSD_ROLE = verifier -a ! -e mended ] && { verdicts failed sub.sh; exit; }
+    [[ $GSD_PLAN = *-0[0-9] ]] && { echo >> sub.sh; exit; }";
+const FULL_TASK: [&str; 3] = ["quick", "Subtract", "--full"];
+const UNPASSED: &str = "subtract has not passed verification";
+
+/// On a branch, with records that git tracks and with records that it ignores.
+fn ready_for_a_task(first: &str) -> impl Iterator<Item = Fixture> {
+    let ignored = "echo .planning >> .gitignore; git rm -qr --cached .planning";
+    ["", ignored].into_iter().map(move |records| {
+        let project = with_a_roadmap(first);
         project.sh(&format!("git branch -M main\n{records}"));
         add_origin(project.write("base", "").commit());
         project.git("switch -qc work");
-        ask(&project, &["quick", "Subtract", "--full"]).exits(1);
+        project
+    })
+}
 
-        project.refuses(&["ship"], "subtract has not passed verification");
+#[test]
+fn a_task_that_failed_verification_is_not_shipped_until_it_passes() {
+    for project in ready_for_a_task(JUDGE) {
+        ask(&project, &FULL_TASK).exits(1);
+
+        project.refuses(&["ship"], UNPASSED);
         assert_eq!(pushed(&project), ["main"]);
 
         project.write("mended", "").commit();
-        ask(&project, &["quick", "Subtract", "--full"]).exits(0);
+        ask(&project, &FULL_TASK).exits(0);
         project.gsd(&["ship"]).exits(0);
     }
 }
 
 #[test]
-fn an_unverified_phase_of_another_workstream_does_not_go_along_with_a_quick_task() {
+fn a_failed_task_holds_up_the_branch_until_each_of_its_commits_is_reverted() {
+    for project in ready_for_a_task(JUDGE) {
+        ask(&project, &FULL_TASK).exits(1);
+        project.sh("git revert --no-edit $(git rev-list HEAD -- sub.sh | sed '$d')");
+        project.refuses(&["ship"], UNPASSED);
+
+        project.sh("git revert --no-edit $(git rev-list HEAD -- tests)");
+        tidy(&project);
+        project.gsd(&["ship"]).exits(0);
+    }
+}
+
+#[test]
+fn a_task_whose_verification_did_not_end_is_not_shipped_even_after_a_rebase() {
+    for project in ready_for_a_task("[ $GSD_ROLE = verifier ] && sleep 600") {
+        let task = project.command(&[&FULL_TASK[..], &["--agent-cmd", "agent"]].concat());
+        let run = Running::spawn(task);
+        let is_judged = || jobs(&project).iter().any(|it| it == "verifier");
+        wait_until("the verifier starts", is_judged);
+        project.sh(&format!("kill -TERM {}", run.id()));
+        run.finish().exits(130);
+
+        project.refuses(&["ship"], UNPASSED);
+
+        project.git("rebase -q --force-rebase --reset-author-date --signoff main");
+        project.refuses(&["ship"], UNPASSED);
+
+        project.without_verifier();
+        project.gsd(&["ship"]).exits(0);
+    }
+}
+
+/// On a branch that has the work of workstream `w`, which is not verified.
+fn built_in_another_workstream() -> Fixture {
     let project = planned("");
     project.without_verifier();
     project.sh("cd .planning; mkdir -p workstreams/w; mv phases *.md workstreams/w");
@@ -222,12 +264,43 @@ fn an_unverified_phase_of_another_workstream_does_not_go_along_with_a_quick_task
     project.git("switch -qc work");
     project.execute(&["--ws", "w"]).exits(0);
     project
-        .gsd(&["fast", "Tidy", "--agent-cmd", "touch tidy"])
-        .exits(0);
+}
 
+fn tidy(project: &Fixture) {
+    let fast = ["fast", "Tidy", "--agent-cmd", "touch tidy"];
+    project.gsd(&fast).exits(0);
+}
+
+#[test]
+fn a_phase_of_another_workstream_goes_along_only_while_it_is_built_and_verified() {
+    let project = built_in_another_workstream();
     project.refuses(&["ship"], "gsd verify-work 1 --ws w");
+    ask(&project, &["verify-work", "1", "--ws", "w"]).exits(0);
+    project.refuses(&["ship"], "gsd ship --ws w");
+    tidy(&project);
+
+    for (change, next) in [
+        ("cp 01-01-PLAN.md 01-02-PLAN.md", "execute-phase"),
+        ("echo More. >> 01-01-PLAN.md", "verify-work"),
+    ] {
+        project.sh(&format!("cd .planning/workstreams/w/phases/01*; {change}"));
+        project.refuses(&["ship"], &format!("gsd {next} 1 --ws w"));
+        project.git("stash -qu");
+    }
     assert_eq!(pushed(&project), ["main"]);
 
-    ask(&project, &["verify-work", "1", "--ws", "w"]).exits(0);
     project.gsd(&["ship"]).exits(0);
+    let request = pull_request(&project, "work");
+    assert!(request.contains("## Phase 1: Work (w)"), "{request}");
+}
+
+#[test]
+fn a_phase_that_was_undone_does_not_hold_up_the_branch() {
+    let project = built_in_another_workstream();
+    project.gsd(&["undo", "01-01", "--ws", "w"]).exits(0);
+    tidy(&project);
+
+    let shipped = project.gsd(&["ship", "--json"]).exits(0).json();
+
+    assert_eq!(shipped["pull_requests"][0]["title"], "feat(quick): tidy");
 }

@@ -30,16 +30,19 @@ pub enum DiffKind {
 pub struct Logged {
     pub id: String,
     pub subject: String,
-    pub trailers: Vec<(String, String)>,
+    /// A line for each.
+    trailers: String,
 }
 
 impl Logged {
     pub fn trailer(&self, name: &str) -> Option<&str> {
-        self.trailers
-            .iter()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value.as_str())
+        trailer_in(&self.trailers, name)
     }
+}
+
+pub(super) fn trailer_in<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let mut lines = text.lines();
+    lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
 }
 
 impl Git {
@@ -94,15 +97,11 @@ impl Git {
             ])
             .await?;
         let read = |record: &String| {
-            let mut lines = record.lines();
-            let (id, subject) = (lines.next()?.to_owned(), lines.next()?.to_owned());
-            let trailers = lines.filter_map(|line| line.split_once(": "));
+            let mut parts = record.splitn(3, '\n').map(str::to_owned);
             Some(Logged {
-                id,
-                subject,
-                trailers: trailers
-                    .map(|(k, v)| (k.to_owned(), v.to_owned()))
-                    .collect(),
+                id: parts.next()?,
+                subject: parts.next()?,
+                trailers: parts.next()?,
             })
         };
         Ok(records.iter().filter_map(read).collect())

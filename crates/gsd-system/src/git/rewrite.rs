@@ -1,5 +1,6 @@
 //! Making trees and commits out of others. No working tree is touched, and no ref moves.
 
+use super::history::trailer_in;
 use super::{Error, Git, Result, Signing, failed, with_paths};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -15,6 +16,10 @@ pub struct Stored {
 impl Stored {
     pub fn subject(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
+    }
+
+    pub fn trailer(&self, name: &str) -> Option<&str> {
+        trailer_in(&self.message, name)
     }
 }
 

@@ -36,14 +36,14 @@ impl Session<'_> {
             .collect::<std::result::Result<Vec<_>, _>>()?;
         phases.dedup();
         for phase in &phases {
-            self.require_finished(&reading, phase, false)?;
+            self.require_finished(&reading, phase)?;
         }
         if names.is_empty() {
             phases.extend(
                 reading
                     .phases
                     .iter()
-                    .filter(|it| self.require_finished(&reading, it, false).is_ok()),
+                    .filter(|it| self.require_finished(&reading, it).is_ok()),
             );
         }
         phases.retain(|it| !it.plans.is_empty());
@@ -246,7 +246,7 @@ impl Session<'_> {
         let phases = Vec::from_iter(outlines.iter().filter_map(|it| reading.phase_of(it)));
         phases
             .iter()
-            .try_for_each(|it| self.require_finished(reading, it, false))?;
+            .try_for_each(|it| self.require_finished(reading, it))?;
         Ok(phases)
     }
 

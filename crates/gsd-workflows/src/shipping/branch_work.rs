@@ -1,7 +1,8 @@
 //! What a branch adds to its base, and which plans and tasks that came from.
 
-use gsd_engine::EVIDENCE_TRAILER;
-use gsd_planning::{Phase, Plan, Project};
+use gsd_engine::{EVIDENCE_TRAILER, JOB_TRAILER, PLAN_TRAILER, UNDO_TRAILER};
+use gsd_planning::record::Errand;
+use gsd_planning::{Phase, Plan};
 use gsd_system::git::{DiffKind, Stored};
 
 use super::pr_branch::Base;
@@ -46,44 +47,52 @@ impl Session<'_> {
 
 impl BranchWork {
     pub fn has_phase(&self, phase: &Phase) -> bool {
-        phase.plans.iter().any(|plan| self.has_plan(plan))
+        let stands = |plan| self.commits_of(plan).any(|it| self.stands(it));
+        let mut plans = phase.plans.iter();
+        plans.any(|plan| self.adds_summary_of(plan) || stands(plan))
     }
 
-    /// Where git ignores the records, only a task's summary tells which commits are its own.
-    pub fn has_task(&self, project: &Project, task: &Phase) -> bool {
-        let names_a_commit = |plan: &Plan| {
-            let summary = project.text(&plan.summary_file).ok().flatten();
-            let summary = summary.unwrap_or_default();
-            self.quick_commits()
-                .any(|it| summary.contains(&it.commit.id[..7]))
-        };
-        self.has_phase(task) || task.plans.iter().any(names_a_commit)
+    /// A task whose commits are all reverted is gone, although its records stay.
+    pub fn has_task(&self, task: &Phase, errand: Option<&Errand>) -> bool {
+        let first = errand.into_iter();
+        let first = first.flat_map(|it| self.commits_with(JOB_TRAILER, &it.job));
+        let fixes = task.plans.iter().flat_map(|it| self.commits_of(it));
+        match &Vec::from_iter(first.chain(fixes))[..] {
+            // They may have been squashed.
+            [] => task.plans.iter().any(|it| self.adds_summary_of(it)),
+            commits => commits.iter().any(|it| self.stands(it)),
+        }
     }
 
     /// Less those that have been reverted.
     pub fn quick_commits(&self) -> impl Iterator<Item = QuickCommit<'_>> {
-        let is_quick = |it: &&Stored| trailer(it, "Gsd-Plan") == Some(crate::quick::LABEL);
-        let standing = self.commits.iter().filter(is_quick);
-        standing.filter(|it| self.stands(it)).filter_map(|commit| {
-            let evidence = trailer(commit, EVIDENCE_TRAILER)?;
+        let all = self.commits_with(PLAN_TRAILER, crate::quick::LABEL);
+        all.filter(|it| self.stands(it)).filter_map(|commit| {
+            let evidence = commit.trailer(EVIDENCE_TRAILER)?;
             Some(QuickCommit { commit, evidence })
         })
     }
 
-    fn has_plan(&self, plan: &Plan) -> bool {
-        let is_its = |it: &Stored| trailer(it, "Gsd-Plan") == plan.file.to_str();
+    fn adds_summary_of(&self, plan: &Plan) -> bool {
         self.added_files.iter().any(|it| plan.summary_file == *it)
-            || self.commits.iter().any(is_its)
     }
 
+    fn commits_of(&self, plan: &Plan) -> impl Iterator<Item = &Stored> {
+        self.commits_with(PLAN_TRAILER, plan.file.to_str().unwrap_or_default())
+    }
+
+    fn commits_with(&self, trailer: &str, value: &str) -> impl Iterator<Item = &Stored> {
+        let all = self.commits.iter();
+        all.filter(move |it| it.trailer(trailer) == Some(value))
+    }
+
+    /// Neither `git revert` nor `gsd undo` has taken it back.
     fn stands(&self, commit: &Stored) -> bool {
-        let words = format!("This reverts commit {}", commit.id);
-        let mut reverts = self.commits.iter().filter(|it| it.message.contains(&words));
+        let takes_it_back = |it: &&Stored| match it.trailer(UNDO_TRAILER) {
+            Some(_) => it.message.contains(&format!("\n- {} ", &commit.id[..7])),
+            None => (it.message).contains(&format!("This reverts commit {}", commit.id)),
+        };
+        let mut reverts = self.commits.iter().filter(takes_it_back);
         !reverts.any(|it| self.stands(it))
     }
-}
-
-fn trailer<'a>(commit: &'a Stored, name: &str) -> Option<&'a str> {
-    let mut lines = commit.message.lines();
-    lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
 }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use gsd_core::job::{Candidate, Commit, Goal, JobSpec, Scope};
 use gsd_engine::digest;
-use gsd_planning::{Branching, MergeStyle, Outline, Phase, Reading};
+use gsd_planning::{Branching, MergeStyle, Outline, Phase, Project, Reading};
 use gsd_system::git::Target;
 
 use super::branches::Branch;
+use crate::continuation::command_line;
 use crate::session::{Flow, Session, Stop};
 use crate::verification::{called, next_words};
 use crate::{Error, Result, Verdict};
@@ -174,7 +175,7 @@ impl Session<'_> {
         let dir = self.project.dir_of(&reading, outline);
         if reading
             .phase_of(outline)
-            .is_none_or(|it| self.require_finished(&reading, it, false).is_err())
+            .is_none_or(|it| self.require_finished(&reading, it).is_err())
         {
             self.enter_phase(&outline.number, &dir, false).await?;
         }
@@ -191,7 +192,7 @@ impl Session<'_> {
         }
         let reading = self.project.read();
         let phase = reading.phase(name)?;
-        self.require_finished(&reading, phase, false)?;
+        self.require_finished(&reading, phase)?;
         let branch = self.branch_for(&phase.number, &phase.dir).await?;
         let news = match branch.filter(|_| self.config.branching == Branching::Phase) {
             Some(Branch {
@@ -221,28 +222,42 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Unless `must_pass`, a phase that GSD built is taken as it is.
-    pub(super) fn require_finished(
+    /// A phase that GSD built is taken as it is.
+    pub(super) fn require_finished(&self, reading: &Reading, phase: &Phase) -> Result<()> {
+        let is_whole = phase.is_built() && phase.unreadable.is_empty();
+        match is_whole && !self.context.is_unverified(reading, phase) {
+            true => Ok(()),
+            false => self.require_passed(self.project, reading, phase),
+        }
+    }
+
+    /// `project` may be another workstream.
+    pub(super) fn require_passed(
         &self,
+        project: &Project,
         reading: &Reading,
         phase: &Phase,
-        must_pass: bool,
     ) -> Result<()> {
-        let verdict = self.context.verdict(reading, phase);
+        let verdict = Verdict::of(project, reading, phase);
         let state = match verdict {
             _ if !phase.is_built() || !phase.unreadable.is_empty() => "is not built",
             Some(Verdict::Passed) => return Ok(()),
-            _ if !must_pass && !self.context.is_unverified(reading, phase) => return Ok(()),
             None => "has not been verified",
             Some(Verdict::GapsFound) => "has gaps",
             Some(Verdict::HumanNeeded) => "has things that only a person can check",
             Some(Verdict::Stale) => "has changed since it was verified",
         };
+        let place = match project.workstream() == self.project.workstream() {
+            true => String::new(),
+            false => format!(" in {}", project.relative_dir().display()),
+        };
         let name = crate::execute::phase_argument(reading, phase);
         let words = next_words(&name, phase, verdict).unwrap_or(vec!["lint", &name]);
+        let options = &self.continuation.request.options;
+        let next = command_line(&words, project.workstream(), options);
         Err(Error::unfit(
-            format!("{} {state}", called(phase)),
-            format!("Run `{}` first.", self.command(&words)),
+            format!("{}{place} {state}", called(phase)),
+            format!("Run `{next}` first."),
         ))
     }
 }

@@ -1,5 +1,6 @@
 //! `ship`: the one place that pushes.
 
+use gsd_planning::record::Errand;
 use gsd_planning::record::text::{inline, one_line};
 use gsd_planning::{DemandKind, Phase, Reading};
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,6 @@ use super::branch_work::{BranchWork, QuickCommit};
 use super::chronicle::{section, title_of};
 use super::pr_branch::Base;
 use crate::continuation::command_line;
-use crate::execute::phase_argument;
 use crate::session::{Flow, Session, Stop};
 use crate::verification::{Account, called};
 use crate::{Error, Result, Verdict};
@@ -40,6 +40,26 @@ pub struct PullRequest {
     pub url: Option<String>,
 }
 
+/// A phase of another workstream.
+struct Beside {
+    /// What ships it by itself.
+    command: String,
+    description: String,
+}
+
+/// A phase's part of a pull request.
+fn describe(title: &str, phase: &Phase, account: &Account) -> String {
+    let goal = phase.goal.as_ref().map(|it| format!("{}\n\n", inline(it)));
+    [
+        format!("## {}\n\n{}", inline(title), goal.unwrap_or_default()),
+        section("### Evidence", &account.evidence()),
+        section("### Changes", &Account::plans(phase)),
+        section("### Decisions", &account.wordings(DemandKind::Decision)),
+        section("### Debt", &account.unshown(false)),
+    ]
+    .concat()
+}
+
 impl Session<'_> {
     pub(crate) async fn ship(&self, request: &Ship) -> Flow {
         if let Some(base) = &request.base {
@@ -58,14 +78,22 @@ impl Session<'_> {
             .map(|it| reading.phase(it))
             .transpose()?;
         if let Some(phase) = named {
-            self.require_finished(&reading, phase, true)?;
+            self.require_passed(self.project, &reading, phase)?;
         }
         let base = self.base_of(&here, request.base.as_deref()).await?;
         let work = self.work_since(&base).await?;
         let phases = reading.archived.iter().chain(&reading.phases);
         let phases = Vec::from_iter(phases.filter(|it| named == Some(it) || work.has_phase(it)));
         let tasks = Vec::from_iter(work.quick_commits());
+        let beside = self.phases_beside(&work)?;
         let title = match (&phases[..], &tasks[..]) {
+            ([], []) if let Some(Beside { command, .. }) = beside.first() => {
+                return Err(Error::unfit(
+                    "the work on this branch is that of another workstream",
+                    format!("Run `{command}`."),
+                )
+                .into());
+            }
             ([], []) => {
                 return Err(Error::unfit(
                     "no phase or quick task is known to have work on this branch",
@@ -79,23 +107,14 @@ impl Session<'_> {
             }
             _ => Vec::from_iter(phases.iter().map(|it| title_of(it))).join("; "),
         };
-        self.require_no_failure_beside(&work)?;
+        self.require_tasks_passed(&work)?;
         let mut body = String::new();
         for phase in &phases {
             let account = Account::of(self.project, &reading, phase)?;
             self.require_shown(&reading, phase, &account).await?;
-            body += &format!("## {}\n\n", inline(&title_of(phase)));
-            body.extend(
-                phase
-                    .goal
-                    .iter()
-                    .map(|goal| format!("{}\n\n", inline(goal))),
-            );
-            body += &section("### Evidence", &account.evidence());
-            body += &section("### Changes", &Account::plans(phase));
-            body += &section("### Decisions", &account.wordings(DemandKind::Decision));
-            body += &section("### Debt", &account.unshown(false));
+            body += &describe(&title_of(phase), phase, &account);
         }
+        body.extend(beside.iter().map(|it| it.description.as_str()));
         let item = |it: &QuickCommit| {
             let (subject, evidence) = (inline(it.commit.subject()), inline(it.evidence));
             format!("- {subject} ({evidence})\n")
@@ -115,13 +134,23 @@ impl Session<'_> {
             .await?)
     }
 
-    /// What goes along: tasks that were verified, and the phases of other workstreams.
-    fn require_no_failure_beside(&self, work: &BranchWork) -> Result<()> {
-        let others = self.project.other_workstreams();
-        for project in others.iter().chain([self.project]) {
+    /// In any workstream, each task on the branch that is held to verification has passed it.
+    fn require_tasks_passed(&self, work: &BranchWork) -> Result<()> {
+        for project in self
+            .project
+            .other_workstreams()
+            .iter()
+            .chain([self.project])
+        {
             for task in project.tasks()? {
-                if work.has_task(project, &task)
-                    && Account::verdict(project, &task)?.is_some_and(|it| it != Verdict::Passed)
+                let summary = project.text(&task.file("SUMMARY.md"))?;
+                let errand = summary.and_then(|it| Errand::in_summary(&it));
+                let is_due = errand.as_ref().is_some_and(|it| it.needs_verification);
+                if work.has_task(&task, errand.as_ref())
+                    && match Account::verdict(project, &task)? {
+                        Some(verdict) => verdict != Verdict::Passed,
+                        None => is_due && project.config()?.verifies,
+                    }
                 {
                     return Err(Error::unfit(
                         format!(
@@ -133,30 +162,32 @@ impl Session<'_> {
                 }
             }
         }
-        for project in &others {
+        Ok(())
+    }
+
+    /// The phases of other workstreams that go along, if they all have passed.
+    fn phases_beside(&self, work: &BranchWork) -> Result<Vec<Beside>> {
+        let mut found = Vec::new();
+        for project in self.project.other_workstreams() {
             let reading = project.read();
             for phase in reading.phases.iter().filter(|it| work.has_phase(it)) {
-                if Account::verdict(project, phase)? != Some(Verdict::Passed) {
-                    let words = ["verify-work", &phase_argument(&reading, phase)];
-                    let options = &self.continuation.request.options;
-                    let verify = command_line(&words, project.workstream(), options);
-                    return Err(Error::unfit(
-                        format!(
-                            "the phase in {} has work on this branch, and has not passed verification",
-                            phase.dir.display()
-                        ),
-                        format!("Run `{verify}` first."),
-                    ));
-                }
+                self.require_passed(&project, &reading, phase)?;
+                let account = Account::of(&project, &reading, phase)?;
+                let workstream = project.workstream();
+                let place = workstream.map(|it| format!(" ({it})")).unwrap_or_default();
+                found.push(Beside {
+                    command: command_line(&["ship"], workstream, &Default::default()),
+                    description: describe(&(title_of(phase) + &place), phase, &account),
+                });
             }
         }
-        Ok(())
+        Ok(found)
     }
 
     /// It has passed, and its evidence holds for the files as they are now.
     async fn require_shown(&self, reading: &Reading, phase: &Phase, account: &Account) -> Flow {
         if reading.phases.contains(phase) {
-            self.require_finished(reading, phase, true)?;
+            self.require_passed(self.project, reading, phase)?;
         }
         let Some((Verdict::Passed, _)) = &account.verified else {
             return Err(Error::unfit(

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gsd_engine::{Snapshot, UNDO_TRAILER};
+use gsd_engine::{PLAN_TRAILER, Snapshot, UNDO_TRAILER};
 use gsd_planning::{Phase, Plan, Project};
 use gsd_system::git::Logged;
 
@@ -69,7 +69,7 @@ pub(crate) fn commits_of<'a>(plan: &Plan, summary: &str, history: &'a [Logged]) 
         .iter()
         .position(|it| it.trailer(UNDO_TRAILER) == plan.file.to_str());
     let history = &history[..undone.unwrap_or(history.len())];
-    let trailed = |commit: &&Logged| commit.trailer("Gsd-Plan") == plan.file.to_str();
+    let trailed = |commit: &&Logged| commit.trailer(PLAN_TRAILER) == plan.file.to_str();
     let ours = Vec::from_iter(history.iter().filter(trailed));
     if !ours.is_empty() {
         return ours;
@@ -92,7 +92,7 @@ pub(crate) fn commits_of<'a>(plan: &Plan, summary: &str, history: &'a [Logged]) 
     let is_its = |(age, commit): &(usize, &Logged)| {
         hashes.iter().any(|hash| commit.id.starts_with(hash))
             || *age < recent
-                && commit.trailer("Gsd-Plan").is_none()
+                && commit.trailer(PLAN_TRAILER).is_none()
                 && commit.subject.contains(&scope)
     };
     history

@@ -149,23 +149,25 @@ impl Record {
     }
 }
 
-impl Context {
+impl Verdict {
     /// How the phase's last verification stands, if it has had one of ours.
-    pub(crate) fn verdict(&self, reading: &Reading, phase: &Phase) -> Option<Verdict> {
+    pub(crate) fn of(project: &Project, reading: &Reading, phase: &Phase) -> Option<Self> {
         let standing = || -> Result<_> {
-            let Some(record) = Record::of(&self.project, phase)? else {
+            let Some(record) = Record::of(project, phase)? else {
                 return Ok(None);
             };
-            let demands = self.project.demands(reading, phase)?;
-            let is_stale = record.news(&self.project, phase, &demands)?.is_some();
-            Ok(Some(if is_stale {
-                Verdict::Stale
-            } else {
-                record.status
-            }))
+            let demands = project.demands(reading, phase)?;
+            let is_stale = record.news(project, phase, &demands)?.is_some();
+            Ok(Some(if is_stale { Self::Stale } else { record.status }))
         };
         // Verifying it says what cannot be read.
-        standing().unwrap_or(Some(Verdict::Stale))
+        standing().unwrap_or(Some(Self::Stale))
+    }
+}
+
+impl Context {
+    pub(crate) fn verdict(&self, reading: &Reading, phase: &Phase) -> Option<Verdict> {
+        Verdict::of(&self.project, reading, phase)
     }
 
     /// Whether it is built, and has yet to pass. What GSD built is left alone until it is verified.
