@@ -84,6 +84,7 @@ fn section(title: &str, note: &Note, labels: &[&str]) -> String {
 impl Session<'_> {
     pub(crate) async fn debug(&self, symptom: &str, fixes: bool) -> Flow {
         let found = self.diagnose(symptom).await?;
+        self.require_records().await?;
         let dir = self.debug_path(&found.name);
         // Until the user edits the plan, it follows what the file says.
         let plans = self.project.task(&dir, "fix")?.plans;
@@ -112,11 +113,13 @@ impl Session<'_> {
             self.gathered().next = Some(self.continuation.command_with(&["--fix"]));
             return Ok(());
         }
+        self.require_records().await?;
         self.build_task(
             &self.scope("debug", &found.name),
             &self.project.task(&dir, "fix")?,
         )
         .await?;
+        self.require_records().await?;
         Ok(self.resolve_debugging(&found.name).await?)
     }
 
@@ -205,13 +208,14 @@ impl Session<'_> {
         Ok(Case { name, file, text })
     }
 
-    async fn add_to(&self, case: &mut Case, sections: &str, status: &str) -> Result<()> {
+    async fn add_to(&self, case: &mut Case, sections: &str, status: &str) -> Flow {
+        self.require_records().await?;
         // The user may have written in it meanwhile.
         let old = self.project.text(&case.file)?;
         case.text = with_status(old.as_ref().unwrap_or(&case.text), status) + sections;
         let change = Change::new(case.file.clone(), old, &case.text);
-        self.file(&[change], &format!("docs(debug): {status}"))
-            .await
+        let message = format!("docs(debug): {status}");
+        Ok(self.file(&[change], &message).await?)
     }
 
     async fn find_reproduction(&self, case: &mut Case, snapshot: &Snapshot) -> Flow {
@@ -261,7 +265,7 @@ impl Session<'_> {
                 &faults.join("\n"),
             ));
         }
-        Ok(self.add_to(case, &sections, "investigating").await?)
+        self.add_to(case, &sections, "investigating").await
     }
 
     async fn test_hypotheses(
@@ -311,7 +315,7 @@ impl Session<'_> {
         if let Some((note, Citation { path, line, .. })) = causes.pop() {
             sections += &section("Resolution", &note, &["Cause", "Fix"]);
             sections += &field("**Where**", &format!("{path}:{line}"));
-            return Ok(self.add_to(case, &sections, "fixing").await?);
+            return self.add_to(case, &sections, "fixing").await;
         }
         self.add_to(case, &sections, "gathering").await?;
         let rounds = Note::all_in(&case.text, &LABELS)

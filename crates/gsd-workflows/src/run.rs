@@ -120,6 +120,7 @@ impl Session<'_> {
 
     /// A `thorough` run has each phase reviewed, and tried by the QA agent.
     async fn build_phases(&self, planning: Planning, thorough: bool) -> Flow {
+        self.require_records().await?;
         let first = |reading: &Reading| {
             let first = reading.left_to_build().into_iter().next()?;
             Some((self.project.dir_of(reading, &first), first.number))

@@ -15,7 +15,6 @@ use gsd_engine::{Engine, Judge, Notice, Site, Submission};
 use gsd_planning::{Config, Diagnostic, Project};
 
 use crate::beacon::Beacon;
-use crate::context::PLANNING;
 use crate::notify::Notifier;
 use crate::teams::Staffing;
 use crate::{
@@ -170,7 +169,7 @@ impl<'a> Session<'a> {
             return Ok(false);
         }
         let records = async |commit: &str| {
-            let tree = format!("{commit}:{}{PLANNING}", self.site.prefix());
+            let tree = format!("{commit}:{}", self.site.records);
             self.git().resolve(&tree).await
         };
         Ok(records("HEAD").await? != records(&self.engine.tip().await?).await?)

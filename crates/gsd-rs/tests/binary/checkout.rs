@@ -3,7 +3,8 @@
 use gsd_testkit::{Fixture, Plan, Ran, Running, wait_until};
 use serde_json::json;
 
-use crate::crew::{ask, jobs, with_a_roadmap};
+use crate::crew::{IDEA, ask, empty_folder, jobs, with_a_roadmap};
+use crate::debugging::debuggers;
 use crate::{fixture, shop};
 
 const STATE: &str = "# Project State\n\n## Current Position\n\nStatus: Ready to execute\n";
@@ -237,6 +238,36 @@ fn the_records_of_a_branch_that_the_user_switches_to_are_not_taken_for_those_of_
             ask(&project, command).exits(0);
             assert_eq!(builds(), 1, "{command:?} {away}");
         }
+    }
+}
+
+#[test]
+fn a_switch_during_any_turn_before_the_work_stops_the_run_and_loses_none() {
+    let fixer = format!("executor/fix-01) {};;", shop::MENDS);
+    let debugging = || shop::verified(&(debuggers(shop::REPRODUCTION) + &fixer));
+    let fix = ["debug", "Nothing costs 4", "--fix"];
+    for (project, command, turn, work) in [
+        (empty_folder(""), &["run", IDEA][..], "roadmap", "01-01"),
+        (debugging(), &fix, "debug-reproduce", "fix-01"),
+        (debugging(), &fix, "debug-h2", "fix-01"),
+        (debugging(), &fix, "fix-01", "fix-01"),
+    ] {
+        let waits = format!(
+            "[ $GSD_PLAN = {turn} ] && {{ touch $TRACE/begun; until [ -f $TRACE/go ]; do sleep 0.02; done; }}; agent"
+        );
+        let command = [command, &["--agent-cmd", &waits]].concat();
+        let run = Running::spawn(project.command(&command));
+        wait_until("the turn starts", || {
+            project.sh("ls $TRACE").contains("begun")
+        });
+        project.sh("git switch -qc other; touch $TRACE/go");
+
+        run.finish().exits(3).says("you have left");
+
+        project.git("switch -q -");
+        project.gsd(&command).exits(0);
+        let turns = |label| jobs(&project).iter().filter(|it| *it == label).count();
+        assert_eq!([turn, work].map(turns), [1, 1], "{turn}");
     }
 }
 
