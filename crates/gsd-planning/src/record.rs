@@ -39,7 +39,7 @@ use lock::Locks;
 pub use phases::{
     milestone_made, phase_planned, phase_removed, plan_undone, quick_done, roadmap_made,
 };
-pub use summary::{Errand, GateRecord, Summary, TaskRecord, evidence_in, write_summary};
+pub use summary::{GateRecord, Standalone, Summary, TaskRecord, evidence_in, write_summary};
 pub use verified::{PhaseVerified, phase_verified};
 
 const STATE: &str = "STATE.md";

@@ -171,7 +171,7 @@ impl Session<'_> {
         };
         let mut summary = summary(folder, job, landing, handle.time_taken()?);
         summary.plan_id.clone_from(&id);
-        summary.errand = Some(record::Errand {
+        summary.standalone = Some(record::Standalone {
             job: job.spec.key.clone(),
             needs_verification: job.spec.scope.most_files.is_none(),
         });

@@ -153,8 +153,18 @@ impl<'a> Session<'a> {
 
     /// A command to paste, for this workstream and with this run's agent.
     pub fn command(&self, words: &[&str]) -> String {
+        self.command_in(self.project, words)
+    }
+
+    /// As [`Session::command`], for any workstream of the project.
+    pub fn command_in(&self, project: &Project, words: &[&str]) -> String {
         let options = &self.continuation.request.options;
-        crate::continuation::command_line(words, self.project.workstream(), options)
+        let command = crate::continuation::command_line(words, project.workstream(), options);
+        match (self.project.workstream(), project.workstream()) {
+            // No flag names the project's own roadmap.
+            (Some(_), None) => format!("gsd workstreams switch --none && {command}"),
+            _ => command,
+        }
     }
 
     /// As [`Session::command`], for one that takes no agent.

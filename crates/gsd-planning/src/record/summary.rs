@@ -33,19 +33,19 @@ pub struct Summary {
     pub duration: Duration,
     pub at: ZonedDateTime,
     /// Only of a task outside any phase.
-    pub errand: Option<Errand>,
+    pub standalone: Option<Standalone>,
 }
 
 /// What a task's folder does not tell of it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Errand {
+pub struct Standalone {
     /// What its commits give as their job. Unlike their ids, it outlasts a rebase.
     pub job: String,
     /// It was not held to a few files, so it must pass verification.
     pub needs_verification: bool,
 }
 
-impl Errand {
+impl Standalone {
     pub fn in_summary(text: &str) -> Option<Self> {
         Some(Self {
             job: crate::header(text, "job")?,
@@ -170,9 +170,9 @@ impl Page<'_> {
         sequence(out, "", "key-decisions", &summary.decisions)?;
         sequence(out, "", "requirements-completed", &summary.requirements)?;
         writeln!(out, "unverified-tasks: {}", self.unshown().len())?;
-        if let Some(errand) = &summary.errand {
-            writeln!(out, "job: {}", yaml(&errand.job))?;
-            writeln!(out, "needs-verification: {}", errand.needs_verification)?;
+        if let Some(standalone) = &summary.standalone {
+            writeln!(out, "job: {}", yaml(&standalone.job))?;
+            writeln!(out, "needs-verification: {}", standalone.needs_verification)?;
         }
         writeln!(
             out,

@@ -231,7 +231,32 @@ fn a_failed_task_holds_up_the_branch_until_each_of_its_commits_is_reverted() {
 
         project.sh("git revert --no-edit $(git rev-list HEAD -- tests)");
         tidy(&project);
+        rebase(&project);
+        project.git("revert --no-edit --reference $(git rev-list -1 HEAD -- tests)");
+        project.refuses(&["ship"], UNPASSED);
+
+        project.git("revert --no-edit HEAD");
         project.gsd(&["ship"]).exits(0);
+    }
+}
+
+/// Gives each commit of the branch a new id.
+fn rebase(project: &Fixture) {
+    project.git("rebase -q --force-rebase --reset-author-date --signoff main");
+}
+
+#[test]
+fn a_failed_task_is_not_shipped_in_a_squash_or_a_copy() {
+    for project in ready_for_a_task(JUDGE) {
+        tidy(&project);
+        ask(&project, &FULL_TASK).exits(1);
+        project.sh(r"git -c sequence.editor='sed -i 2,\$s/^pick/squash/' -c core.editor=true rebase -qi main");
+        assert_eq!(project.git("rev-list --count main.."), "1");
+        project.refuses(&["ship"], UNPASSED);
+
+        project.gsd(&["pr-branch"]).exits(0);
+        project.git("switch -q work-pr");
+        project.refuses(&["ship"], "Check out work, and run `gsd ship --pr-branch`");
     }
 }
 
@@ -247,7 +272,7 @@ fn a_task_whose_verification_did_not_end_is_not_shipped_even_after_a_rebase() {
 
         project.refuses(&["ship"], UNPASSED);
 
-        project.git("rebase -q --force-rebase --reset-author-date --signoff main");
+        rebase(&project);
         project.refuses(&["ship"], UNPASSED);
 
         project.without_verifier();
@@ -299,8 +324,32 @@ fn a_phase_that_was_undone_does_not_hold_up_the_branch() {
     let project = built_in_another_workstream();
     project.gsd(&["undo", "01-01", "--ws", "w"]).exits(0);
     tidy(&project);
+    rebase(&project);
 
     let shipped = project.gsd(&["ship", "--json"]).exits(0).json();
 
     assert_eq!(shipped["pull_requests"][0]["title"], "feat(quick): tidy");
+}
+
+#[test]
+fn an_archive_does_not_hide_another_workstreams_unverified_phase() {
+    let project = built_in_another_workstream();
+    tidy(&project);
+    project.gsd(&["archive", "--ws", "w"]).exits(0);
+
+    project.refuses(&["ship"], "archived without passing verification");
+}
+
+#[test]
+fn the_way_to_ship_the_projects_own_roadmap_leaves_the_active_workstream() {
+    let project = planned("");
+    add_origin(&project);
+    project.git("switch -qc work");
+    project.execute(&[]).exits(0);
+    project.gsd(&["workstreams", "create", "w"]).exits(0);
+
+    project.refuses(&["ship"], "`gsd workstreams switch --none && gsd ship`");
+
+    project.gsd(&["workstreams", "switch", "--none"]).exits(0);
+    project.gsd(&["ship"]).exits(0);
 }

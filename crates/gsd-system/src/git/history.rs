@@ -36,13 +36,13 @@ pub struct Logged {
 
 impl Logged {
     pub fn trailer(&self, name: &str) -> Option<&str> {
-        trailer_in(&self.trailers, name)
+        trailers_in(&self.trailers, name).next()
     }
 }
 
-pub(super) fn trailer_in<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    let mut lines = text.lines();
-    lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+pub(super) fn trailers_in<'a>(text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
+    let lines = text.lines();
+    lines.filter_map(move |line| line.strip_prefix(name)?.strip_prefix(": "))
 }
 
 impl Git {

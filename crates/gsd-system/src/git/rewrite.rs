@@ -1,6 +1,6 @@
 //! Making trees and commits out of others. No working tree is touched, and no ref moves.
 
-use super::history::trailer_in;
+use super::history::trailers_in;
 use super::{Error, Git, Result, Signing, failed, with_paths};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,7 +19,23 @@ impl Stored {
     }
 
     pub fn trailer(&self, name: &str) -> Option<&str> {
-        trailer_in(&self.message, name)
+        trailers_in(&self.message, name).next()
+    }
+
+    /// A squash keeps the trailers of each commit in it.
+    pub fn has_trailer(&self, name: &str, value: &str) -> bool {
+        trailers_in(&self.message, name).any(|it| it == value)
+    }
+
+    /// Whether this is `git revert` of `earlier`, by git's own message. A rebase changes the id
+    /// that it names, and not the subject.
+    pub fn reverts(&self, earlier: &Self) -> bool {
+        let (subject, reverted) = (self.subject(), earlier.subject());
+        let twice = reverted.strip_prefix("Revert ");
+        let id = format!("This reverts commit {}", &earlier.id[..7]);
+        self.message.contains(&id)
+            || subject == format!("Revert \"{reverted}\"")
+            || twice.is_some_and(|it| subject == format!("Reapply {it}"))
     }
 }
 

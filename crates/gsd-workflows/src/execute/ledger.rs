@@ -346,6 +346,6 @@ pub fn summary(folder: &str, job: &Job, landing: &Landing, duration: Duration) -
         requirements: Vec::new(),
         duration,
         at: ZonedDateTime::now(),
-        errand: None,
+        standalone: None,
     }
 }

@@ -1,7 +1,7 @@
 //! What a branch adds to its base, and which plans and tasks that came from.
 
 use gsd_engine::{EVIDENCE_TRAILER, JOB_TRAILER, PLAN_TRAILER, UNDO_TRAILER};
-use gsd_planning::record::Errand;
+use gsd_planning::record::Standalone;
 use gsd_planning::{Phase, Plan};
 use gsd_system::git::{DiffKind, Stored};
 
@@ -53,8 +53,8 @@ impl BranchWork {
     }
 
     /// A task whose commits are all reverted is gone, although its records stay.
-    pub fn has_task(&self, task: &Phase, errand: Option<&Errand>) -> bool {
-        let first = errand.into_iter();
+    pub fn has_task(&self, task: &Phase, standalone: Option<&Standalone>) -> bool {
+        let first = standalone.into_iter();
         let first = first.flat_map(|it| self.commits_with(JOB_TRAILER, &it.job));
         let fixes = task.plans.iter().flat_map(|it| self.commits_of(it));
         match &Vec::from_iter(first.chain(fixes))[..] {
@@ -83,16 +83,20 @@ impl BranchWork {
 
     fn commits_with(&self, trailer: &str, value: &str) -> impl Iterator<Item = &Stored> {
         let all = self.commits.iter();
-        all.filter(move |it| it.trailer(trailer) == Some(value))
+        all.filter(move |it| it.has_trailer(trailer, value))
     }
 
     /// Neither `git revert` nor `gsd undo` has taken it back.
     fn stands(&self, commit: &Stored) -> bool {
         let takes_it_back = |it: &&Stored| match it.trailer(UNDO_TRAILER) {
-            Some(_) => it.message.contains(&format!("\n- {} ", &commit.id[..7])),
-            None => (it.message).contains(&format!("This reverts commit {}", commit.id)),
+            Some(plan) => commit.has_trailer(PLAN_TRAILER, plan),
+            None => it.reverts(commit),
         };
-        let mut reverts = self.commits.iter().filter(takes_it_back);
-        !reverts.any(|it| self.stands(it))
+        let later = self
+            .commits
+            .iter()
+            .rev()
+            .take_while(|it| it.id != commit.id);
+        !later.filter(takes_it_back).any(|it| self.stands(it))
     }
 }

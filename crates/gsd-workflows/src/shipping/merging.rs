@@ -8,7 +8,6 @@ use gsd_planning::{Branching, MergeStyle, Outline, Phase, Project, Reading};
 use gsd_system::git::Target;
 
 use super::branches::Branch;
-use crate::continuation::command_line;
 use crate::session::{Flow, Session, Stop};
 use crate::verification::{called, next_words};
 use crate::{Error, Result, Verdict};
@@ -253,8 +252,7 @@ impl Session<'_> {
         };
         let name = crate::execute::phase_argument(reading, phase);
         let words = next_words(&name, phase, verdict).unwrap_or(vec!["lint", &name]);
-        let options = &self.continuation.request.options;
-        let next = command_line(&words, project.workstream(), options);
+        let next = self.command_in(project, &words);
         Err(Error::unfit(
             format!("{}{place} {state}", called(phase)),
             format!("Run `{next}` first."),

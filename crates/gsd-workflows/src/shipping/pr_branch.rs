@@ -7,6 +7,8 @@ use gsd_system::git::{Advance, Stored, Target};
 use crate::session::{Flow, Session};
 use crate::{Error, Result};
 
+pub(super) const COPY_SUFFIX: &str = "-pr";
+
 /// The branch that a pull request is for.
 pub(super) struct Base {
     pub name: String,
@@ -58,7 +60,11 @@ impl Session<'_> {
 
     /// Makes the `-pr` branch or adds to it, and gives its name.
     pub(super) async fn replay_for_review(&self, branch: &str, base: &Base) -> Result<String> {
-        let (git, name, tip) = (self.git(), format!("{branch}-pr"), self.engine.tip().await?);
+        let (git, name, tip) = (
+            self.git(),
+            format!("{branch}{COPY_SUFFIX}"),
+            self.engine.tip().await?,
+        );
         let old = git.branch_tip(&name).await?;
         let made = match &old {
             Some(old) => git.commits_between(&base.commit, old).await?,

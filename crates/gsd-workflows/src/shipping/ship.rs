@@ -1,14 +1,15 @@
 //! `ship`: the one place that pushes.
 
-use gsd_planning::record::Errand;
+use std::collections::HashSet;
+
+use gsd_planning::record::Standalone;
 use gsd_planning::record::text::{inline, one_line};
-use gsd_planning::{DemandKind, Phase, Reading};
+use gsd_planning::{DemandKind, Phase, Project, Reading};
 use serde::{Deserialize, Serialize};
 
 use super::branch_work::{BranchWork, QuickCommit};
 use super::chronicle::{section, title_of};
-use super::pr_branch::Base;
-use crate::continuation::command_line;
+use super::pr_branch::{Base, COPY_SUFFIX};
 use crate::session::{Flow, Session, Stop};
 use crate::verification::{Account, called};
 use crate::{Error, Result, Verdict};
@@ -72,6 +73,7 @@ impl Session<'_> {
             }
         }
         let (here, reading) = (self.here().await?, self.project.read());
+        self.refuse_a_copy(&here).await?;
         let named = request
             .phase
             .as_ref()
@@ -85,7 +87,7 @@ impl Session<'_> {
         let phases = reading.archived.iter().chain(&reading.phases);
         let phases = Vec::from_iter(phases.filter(|it| named == Some(it) || work.has_phase(it)));
         let tasks = Vec::from_iter(work.quick_commits());
-        let beside = self.phases_beside(&work)?;
+        let beside = self.phases_beside(&work, &phases)?;
         let title = match (&phases[..], &tasks[..]) {
             ([], []) if let Some(Beside { command, .. }) = beside.first() => {
                 return Err(Error::unfit(
@@ -110,8 +112,8 @@ impl Session<'_> {
         self.require_tasks_passed(&work)?;
         let mut body = String::new();
         for phase in &phases {
-            let account = Account::of(self.project, &reading, phase)?;
-            self.require_shown(&reading, phase, &account).await?;
+            let account = self.account_if_passed(self.project, &reading, phase)?;
+            self.require_evidence(&reading, phase).await?;
             body += &describe(&title_of(phase), phase, &account);
         }
         body.extend(beside.iter().map(|it| it.description.as_str()));
@@ -144,14 +146,16 @@ impl Session<'_> {
         {
             for task in project.tasks()? {
                 let summary = project.text(&task.file("SUMMARY.md"))?;
-                let errand = summary.and_then(|it| Errand::in_summary(&it));
-                let is_due = errand.as_ref().is_some_and(|it| it.needs_verification);
-                if work.has_task(&task, errand.as_ref())
-                    && match Account::verdict(project, &task)? {
-                        Some(verdict) => verdict != Verdict::Passed,
-                        None => is_due && project.config()?.verifies,
-                    }
-                {
+                let standalone = summary.and_then(|it| Standalone::in_summary(&it));
+                if !work.has_task(&task, standalone.as_ref()) {
+                    continue;
+                }
+                let is_due = standalone.is_some_and(|it| it.needs_verification);
+                let is_unpassed = match Account::verdict(project, &task)? {
+                    Some(verdict) => verdict != Verdict::Passed,
+                    None => is_due && project.config()?.verifies,
+                };
+                if is_unpassed {
                     return Err(Error::unfit(
                         format!(
                             "the task in {} has not passed verification",
@@ -166,17 +170,19 @@ impl Session<'_> {
     }
 
     /// The phases of other workstreams that go along, if they all have passed.
-    fn phases_beside(&self, work: &BranchWork) -> Result<Vec<Beside>> {
+    fn phases_beside(&self, work: &BranchWork, ours: &[&Phase]) -> Result<Vec<Beside>> {
+        // Workstreams can see each other's archives.
+        let mut seen = HashSet::<_>::from_iter(ours.iter().map(|it| it.dir.clone()));
         let mut found = Vec::new();
         for project in self.project.other_workstreams() {
             let reading = project.read();
-            for phase in reading.phases.iter().filter(|it| work.has_phase(it)) {
-                self.require_passed(&project, &reading, phase)?;
-                let account = Account::of(&project, &reading, phase)?;
+            let phases = reading.archived.iter().chain(&reading.phases);
+            for phase in phases.filter(|it| work.has_phase(it) && seen.insert(it.dir.clone())) {
+                let account = self.account_if_passed(&project, &reading, phase)?;
                 let workstream = project.workstream();
                 let place = workstream.map(|it| format!(" ({it})")).unwrap_or_default();
                 found.push(Beside {
-                    command: command_line(&["ship"], workstream, &Default::default()),
+                    command: self.command_in(&project, &["ship"]),
                     description: describe(&(title_of(phase) + &place), phase, &account),
                 });
             }
@@ -184,22 +190,40 @@ impl Session<'_> {
         Ok(found)
     }
 
-    /// It has passed, and its evidence holds for the files as they are now.
-    async fn require_shown(&self, reading: &Reading, phase: &Phase, account: &Account) -> Flow {
+    /// `phase` may be archived, and `project` another workstream.
+    fn account_if_passed(
+        &self,
+        project: &Project,
+        reading: &Reading,
+        phase: &Phase,
+    ) -> Result<Account> {
         if reading.phases.contains(phase) {
-            self.require_passed(self.project, reading, phase)?;
+            self.require_passed(project, reading, phase)?;
         }
-        let Some((Verdict::Passed, _)) = &account.verified else {
-            return Err(Error::unfit(
+        let account = Account::of(project, reading, phase)?;
+        match account.verified {
+            Some((Verdict::Passed, _)) => Ok(account),
+            _ => Err(Error::unfit(
                 format!(
                     "{} was archived without passing verification",
                     called(phase)
                 ),
                 "Push it yourself.",
-            )
-            .into());
-        };
-        self.require_evidence(reading, phase).await
+            )),
+        }
+    }
+
+    /// A `-pr` branch lacks the records that say what has passed.
+    async fn refuse_a_copy(&self, branch: &str) -> Result<()> {
+        match branch.strip_suffix(COPY_SUFFIX) {
+            Some(original) if self.git().branch_tip(original).await?.is_some() => {
+                Err(Error::unfit(
+                    format!("{branch} is the copy of {original} without its records"),
+                    format!("Check out {original}, and run `gsd ship --pr-branch`."),
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Replays what the phase passed on, if the files have changed since.
