@@ -98,7 +98,8 @@ impl Board {
         }
     }
 
-    /// Adds a job, which is not admitted before the next [`Board::change`].
+    /// Adds a job, which is not admitted before the next [`Board::change`]. Thousands may wait for
+    /// their start, so such a one is lightened until [`Board::make_whole`].
     pub fn add(
         &self,
         spec: &JobSpec,
@@ -108,8 +109,11 @@ impl Board {
     ) -> Result<Ticket> {
         let mut state = self.state();
         state.journal.submit(spec)?;
-        let job = state.journal.job_at(&spec.key, state.seen)?;
+        let mut job = state.journal.job_at(&spec.key, state.seen)?;
         self.notify(Notice::Queued(&job));
+        if !job.has_started() {
+            job.lighten();
+        }
         state.places.push(Place {
             job: job.into(),
             stop: CancellationToken::new(),
@@ -119,6 +123,13 @@ impl Board {
         let ticket = state.scheduler.add(needs, follows, chain);
         state.tickets.insert(spec.key.clone(), ticket);
         Ok(ticket)
+    }
+
+    pub fn make_whole(&self, ticket: Ticket) -> Result<()> {
+        let state = &mut *self.state();
+        let job = &mut state.places[ticket.0].job;
+        *job = state.journal.job_at(&job.spec.key, state.seen)?.into();
+        Ok(())
     }
 
     pub fn record(&self, ticket: Ticket, events: &[Event]) -> Result<()> {

@@ -45,6 +45,7 @@ impl Handle {
         self.run.stop.cancel();
     }
 
+    /// One that has never had its turn is as [`Job::lighten`] leaves it.
     pub fn job(&self) -> Job {
         self.run.board.job(self.ticket)
     }
@@ -52,11 +53,6 @@ impl Handle {
     /// As [`Handle::job`], without a copy.
     pub fn shared_job(&self) -> Arc<Job> {
         self.run.board.state().places[self.ticket.0].job.clone()
-    }
-
-    /// See [`Job::lighten`].
-    pub fn lighten(&self) {
-        Arc::make_mut(&mut self.run.board.state().places[self.ticket.0].job).lighten();
     }
 
     /// Answers the job's open question in the user's place.
@@ -122,6 +118,9 @@ impl Handle {
             place.abandoned.then_some(None)
         });
         if let Some(stop) = run.stop.run_until_cancelled(admitted).await.flatten() {
+            run.board
+                .make_whole(ticket)
+                .inspect_err(|_| run.stop.cancel())?;
             // Boxed, so that a job that only waits takes little memory.
             self.dock = Box::pin(Driver::new(run, ticket, stop, judge).drive())
                 .await

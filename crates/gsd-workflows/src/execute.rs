@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub(crate) use agenda::{names_plan, node};
 pub use dry_run::{DryRun, PlannedCheck, PlannedGate, PlannedPlan};
-use futures_util::future::join_all;
+use futures_util::future::{Either, join_all};
 use gsd_core::Usage;
 use gsd_core::job::{Halt, Job, Status};
 use gsd_engine::{Desk, Handle, Submission};
@@ -131,8 +131,44 @@ impl Context {
     }
 }
 
-/// A job as it ended, with the plans that it waits for.
-type Ended = (Arc<Job>, Vec<String>);
+/// What came of a plan's job.
+enum Ended {
+    /// Only the report is kept, so that a large phase takes less memory as it goes.
+    Recorded(Box<JobReport>),
+    Open {
+        job: Arc<Job>,
+        waits_for: Vec<String>,
+    },
+}
+
+impl Ended {
+    fn file(&self) -> &str {
+        match self {
+            Self::Recorded(report) => &report.file,
+            Self::Open { job, .. } => &job.spec.source,
+        }
+    }
+
+    fn open_job(&self) -> Option<&Job> {
+        match self {
+            Self::Recorded(_) => None,
+            Self::Open { job, .. } => Some(job),
+        }
+    }
+
+    fn into_report(self, naming: &Naming) -> JobReport {
+        let (mut report, waits_for) = match self {
+            Self::Recorded(report) => return *report,
+            Self::Open { job, waits_for } => (JobReport::new(&job, naming), waits_for),
+        };
+        if report.state == State::Waiting {
+            report.cause =
+                (!waits_for.is_empty()).then(|| format!("it needs {}", waits_for.join(", ")));
+            report.next.clear();
+        }
+        report
+    }
+}
 
 impl Session<'_> {
     pub(crate) async fn execute(&self, request: &ExecutePhase) -> Result<PhaseReport> {
@@ -164,11 +200,7 @@ impl Session<'_> {
             let phase = reading.phase(&request.phase)?;
             let ended = self.execute_plans(&reading, phase, request).await?;
             let is_revised = self.revise_failures(&reading, &ended).await?;
-            jobs.retain(|(old, _)| {
-                ended
-                    .iter()
-                    .all(|(new, _)| new.spec.lineage != old.spec.lineage)
-            });
+            jobs.retain(|old| ended.iter().all(|new| new.file() != old.file()));
             jobs.extend(ended);
             if !is_revised || self.has_lost_its_records().await? {
                 let report = self.conclude(&reading, phase, jobs)?;
@@ -327,7 +359,7 @@ impl Session<'_> {
 
     /// Whether the planner has revised any of the plans that could not go on as they were.
     async fn revise_failures(&self, reading: &Reading, ended: &[Ended]) -> Result<bool> {
-        let revise = async |(job, _): &Ended| match (find_plan(reading, job), job.status()) {
+        let revise = async |job: &Job| match (find_plan(reading, job), job.status()) {
             _ if self.context.host.stop.is_cancelled() => Ok(false),
             (Some((phase, plan)), Status::Halted(Halt::NewCourse { question, choice })) => self
                 .plan_fix(phase, plan, question, choice)
@@ -338,7 +370,7 @@ impl Session<'_> {
         };
         let mut is_any = false;
         // In turn, so that two new plans do not take one number.
-        for job in ended {
+        for job in ended.iter().filter_map(Ended::open_job) {
             match revise(job).await {
                 Ok(is_revised) => is_any |= is_revised,
                 Err(Stop::Error(error)) => return Err(error),
@@ -379,24 +411,34 @@ impl Session<'_> {
     ) -> Result<Vec<Ended>> {
         let is_one_of_several = self.gathered().has_phases_side_by_side;
         let ledger = Ledger::new(self.context, &self.site, reading, is_one_of_several);
-        let mut handles = self.engine.submit(submissions).await?;
-        let attend = async |handle: &mut Handle| loop {
-            // Boxed, so that a plan that only waits takes little memory.
-            let job = Box::new(handle.run().await?);
-            Box::pin(ledger.note(handle, &job)).await?;
-            if !handle.settle().await? {
-                handle.lighten();
-                return Result::Ok(());
+        let handles = self.engine.submit(submissions).await?;
+        let attend = async |mut handle: Handle| {
+            loop {
+                // Boxed, so that a plan that only waits takes little memory.
+                let job = Box::new(handle.run().await?);
+                Box::pin(ledger.note(&mut handle, &job)).await?;
+                if !handle.settle().await? {
+                    break;
+                }
             }
+            let job = handle.shared_job();
+            Result::Ok(match job.status() {
+                Status::Landed(_) if job.recorded => {
+                    Either::Left(Box::new(JobReport::new(&job, &Naming::default())))
+                }
+                _ => Either::Right(handle),
+            })
         };
-        join_all(handles.iter_mut().map(attend))
-            .await
-            .into_iter()
-            .collect::<Result<()>>()?;
-        Ok(handles
-            .iter()
-            .map(|handle| (handle.shared_job(), handle.waits_for()))
-            .collect())
+        // What a job waits for is known only once all have ended.
+        let end = |attended: Either<_, Handle>| match attended {
+            Either::Left(report) => Ended::Recorded(report),
+            Either::Right(handle) => Ended::Open {
+                job: handle.shared_job(),
+                waits_for: handle.waits_for(),
+            },
+        };
+        let attended = join_all(handles.into_iter().map(attend)).await;
+        attended.into_iter().map(|it| it.map(end)).collect()
     }
 
     fn conclude(&self, reading: &Reading, phase: &Phase, jobs: Vec<Ended>) -> Result<PhaseReport> {
@@ -409,16 +451,7 @@ impl Session<'_> {
             rerun: rerun.clone(),
             open: &Desk::open(site)?.unfinished()?,
         };
-        let report = |(job, waits_for): &Ended| {
-            let mut report = JobReport::new(job, &naming);
-            if report.state == State::Waiting {
-                report.cause =
-                    (!waits_for.is_empty()).then(|| format!("it needs {}", waits_for.join(", ")));
-                report.next.clear();
-            }
-            report
-        };
-        let plans: Vec<JobReport> = jobs.iter().map(report).collect();
+        let plans = Vec::from_iter(jobs.into_iter().map(|job| job.into_report(&naming)));
         let unfinished = plans.iter().any(|plan| plan.state == State::Waiting);
         let scope = self.revision_scope(phase);
         let is_revision = |job: &mut Job| job.spec.lineage.starts_with(&scope);

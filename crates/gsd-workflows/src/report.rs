@@ -102,6 +102,7 @@ pub struct GateReport {
 }
 
 /// How the commands that go on with a job are written.
+#[derive(Default)]
 pub(crate) struct Naming<'a> {
     /// The command that runs its workflow again.
     pub rerun: String,

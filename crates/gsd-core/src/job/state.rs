@@ -172,10 +172,11 @@ impl Job {
         !self.base.is_empty()
     }
 
-    /// Once it is recorded, drops what is large and in no report. The journal keeps it.
+    /// Drops what is large and in no report. The journal keeps it.
     pub fn lighten(&mut self) {
+        (self.spec.brief, self.spec.inputs) = Default::default();
         if self.recorded {
-            (self.spec.brief, self.spec.inputs, self.documents) = Default::default();
+            self.documents = Vec::new();
         }
     }
 

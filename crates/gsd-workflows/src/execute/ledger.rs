@@ -256,13 +256,7 @@ fn with_folder(file: PathBuf) -> Result<PathBuf> {
 }
 
 pub fn summary(folder: &str, job: &Job, landing: &Landing, duration: Duration) -> Summary {
-    let report = JobReport::new(
-        job,
-        &Naming {
-            rerun: String::new(),
-            open: &[],
-        },
-    );
+    let report = JobReport::new(job, &Naming::default());
     let steps = || job.spec.steps.iter().zip(&job.steps);
     let tasks = report
         .tasks
