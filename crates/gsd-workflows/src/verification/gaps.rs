@@ -179,11 +179,14 @@ impl Session<'_> {
     ) -> Flow {
         loop {
             self.require_records().await?;
-            if !load()?.is_built() {
-                build().await?;
-                self.require_records().await?;
-            }
-            let phase = load()?;
+            let phase = match Some(load()?).filter(Phase::is_built) {
+                Some(built) => built,
+                None => {
+                    build().await?;
+                    self.require_records().await?;
+                    load()?
+                }
+            };
             let mut verification = self
                 .verify(
                     &phase,
