@@ -65,14 +65,14 @@ impl Roadmap {
         let lines = markdown::prose(text);
         for (index, line) in lines.iter().enumerate() {
             // One that is shown open holds the milestone that is being worked on.
-            fold_depth += line.text.matches("<details").count();
-            fold_depth -= line.text.matches("<details open").count();
+            fold_depth += count_tags(line, "<details");
+            fold_depth -= count_tags(line, "<details open");
             let roadmap = if fold_depth == 0 {
                 &mut current
             } else {
                 &mut folded
             };
-            fold_depth = fold_depth.saturating_sub(line.text.matches("</details").count());
+            fold_depth = fold_depth.saturating_sub(count_tags(line, "</details"));
 
             if let Some((level, title)) = markdown::heading(line.text) {
                 section = section.filter(|&(open, _)| level > open);
@@ -159,13 +159,18 @@ fn section_text<'a>(text: &'a str, level: usize, lines: &[Line]) -> &'a str {
     let is_next = |(inner, title): (usize, &str)| inner <= level || phase_title(title).is_some();
     let mut folds = 0_usize;
     let ends = |line: &&Line| {
-        folds += line.text.matches("<details").count();
-        let outer = folds.checked_sub(line.text.matches("</details").count());
+        folds += count_tags(line, "<details");
+        let outer = folds.checked_sub(count_tags(line, "</details"));
         folds = outer.unwrap_or_default();
         outer.is_none() || markdown::heading(line.text).is_some_and(is_next)
     };
     let end = lines[1..].iter().find(ends);
     text[lines[0].start..end.map_or(text.len(), |line| line.start)].trim()
+}
+
+fn count_tags(line: &Line, start: &str) -> usize {
+    let tags = line.text.match_indices('<').map(|(at, _)| &line.text[at..]);
+    tags.filter(|tag| tag.starts_with(start)).count()
 }
 
 fn version_in(title: &str) -> Option<&str> {

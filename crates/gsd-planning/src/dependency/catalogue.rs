@@ -1,6 +1,8 @@
 //! A phase's plans under every name they go by.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::Path;
 
 use super::Target;
 use crate::layout::Numbering;
@@ -11,6 +13,8 @@ pub(super) struct Catalogue<'a> {
     pub phase: &'a Phase,
     pub number: String,
     complete: bool,
+    /// The folder that its own is in.
+    milestone: Option<&'a OsStr>,
     directory: String,
     slug: String,
     ids: HashMap<String, &'a Plan>,
@@ -64,6 +68,7 @@ impl<'a> Catalogue<'a> {
             phase,
             number,
             complete,
+            milestone: phase.dir.parent().map(Path::as_os_str),
             directory: id::key(phase.dir_name()),
             slug,
             ids: keys.into_iter().zip(&phase.plans).collect(),
@@ -116,7 +121,7 @@ impl<'a> Catalogue<'a> {
     }
 
     pub fn shares_milestone_with(&self, other: &Self) -> bool {
-        self.phase.dir.parent() == other.phase.dir.parent()
+        self.milestone == other.milestone
     }
 }
 

@@ -78,8 +78,8 @@ pub fn write_summary(file: &Path, summary: &Summary) -> Result<(), Error> {
 
 /// The evidence for each task, if we wrote the summary that holds `text`.
 pub fn evidence_in(text: &str) -> Option<Vec<&str>> {
-    crate::header(text, "unverified-tasks")?;
     let (_, table) = text.split_once("\n## Evidence\n\n")?;
+    crate::header(text, "unverified-tasks")?;
     let rows = table
         .lines()
         .take_while(|line| line.starts_with('|'))

@@ -3,10 +3,8 @@
 //! A CommonMark parser takes the text after a tag for raw HTML, and hides the headings in it.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use super::keyword;
-use crate::syntax::pattern::{Regex, pattern};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Line<'a> {
@@ -150,11 +148,20 @@ pub(crate) fn sections(text: &str) -> Vec<Section<'_>> {
 
 /// The label and value of `**Label:** value` or `**Label**: value`, bulleted or not.
 pub(crate) fn labelled(line: &str) -> Option<(&str, &str)> {
-    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^\s*(?:[-*>]\s+)?\*\*([^*:：]+)(?:[：:]\s*\*\*|\*\*\s*(?:[：:]|$))")
-    });
-    let found = FIELD.captures(Some(line).filter(|line| line.contains("**"))?)?;
-    Some((found.get(1)?.as_str(), line[found.get(0)?.end()..].trim()))
+    const COLONS: [char; 2] = [':', '：'];
+    let line = unindented(line);
+    let item = line.strip_prefix(['-', '*', '>']);
+    let item = item.filter(|rest| rest.starts_with(char::is_whitespace));
+    let bold = item.map_or(line, unindented).strip_prefix("**")?;
+    let (label, rest) = bold.split_at(bold.find(|c| c == '*' || COLONS.contains(&c))?);
+    let value = match rest.strip_prefix(COLONS) {
+        Some(rest) => rest.trim_start().strip_prefix("**")?,
+        None => match rest.strip_prefix("**")?.trim_start() {
+            "" => "",
+            rest => rest.strip_prefix(COLONS)?,
+        },
+    };
+    (!label.is_empty()).then(|| (label, value.trim()))
 }
 
 /// Removes the indentation that the lines after the first have in common.
@@ -177,4 +184,27 @@ pub(crate) fn dedent(text: &str) -> String {
 pub(crate) fn without_closing_rule(text: &str) -> &str {
     let text = text.trim();
     text.strip_suffix("\n---").map_or(text, str::trim_end)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_is_bold_and_has_a_colon_or_the_line_to_itself() {
+        for (line, expected) in [
+            ("**Goal:** Ship **it** ", Some(("Goal", "Ship **it**"))),
+            ("  - **Depends on** : 2: A", Some(("Depends on", "2: A"))),
+            ("*\u{a0}**目标： **上线", Some(("目标", "上线"))),
+            ("> **Plans** ", Some(("Plans", ""))),
+            ("**Bold** words: more", None),
+            ("**Note: more**", None),
+            ("-**Goal:** A", None),
+            ("***Goal:*** A", None),
+            ("**:** A", None),
+            ("A **Goal:** B", None),
+        ] {
+            assert_eq!(labelled(line), expected, "{line}");
+        }
+    }
 }
