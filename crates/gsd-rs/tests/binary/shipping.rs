@@ -256,8 +256,41 @@ fn a_failed_task_is_not_shipped_in_a_squash_or_a_copy() {
 
         project.gsd(&["pr-branch"]).exits(0);
         project.git("switch -q work-pr");
-        project.refuses(&["ship"], "Check out work, and run `gsd ship --pr-branch`");
+        let has_lost_records = !project.exists(".planning/quick");
+        let way_back = "Check out work, and run `gsd ship --pr-branch`";
+        project.refuses(
+            &["ship"],
+            if has_lost_records { way_back } else { UNPASSED },
+        );
+
+        project
+            .sh("git switch -qc squash main; git merge -q --squash work; git commit -q --no-edit");
+        project.refuses(&["ship"], UNPASSED);
     }
+}
+
+#[test]
+fn a_revert_takes_back_no_other_commit_of_the_same_subject() {
+    let project = ready_for_a_task("").next().unwrap();
+    for _ in 0..2 {
+        tidy(&project);
+    }
+    project.git("revert --no-edit HEAD");
+    project.gsd(&["ship"]).exits(0);
+
+    rebase(&project);
+    project.git("switch -qc rebased");
+    project.gsd(&["ship"]).exits(0);
+}
+
+#[test]
+fn a_branch_that_is_only_named_like_a_copy_is_shipped() {
+    let project = ready_for_a_task("").next().unwrap();
+    tidy(&project);
+    project.git("switch -qc work-pr");
+    tidy(&project);
+
+    project.gsd(&["ship"]).exits(0);
 }
 
 #[test]
@@ -292,7 +325,7 @@ fn built_in_another_workstream() -> Fixture {
 }
 
 fn tidy(project: &Fixture) {
-    let fast = ["fast", "Tidy", "--agent-cmd", "touch tidy"];
+    let fast = ["fast", "Tidy", "--agent-cmd", "echo >> tidy"];
     project.gsd(&fast).exits(0);
 }
 

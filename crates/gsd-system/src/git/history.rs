@@ -41,7 +41,8 @@ impl Logged {
 }
 
 pub(super) fn trailers_in<'a>(text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
-    let lines = text.lines();
+    // `git merge --squash` indents the messages that it quotes.
+    let lines = text.lines().map(str::trim_start);
     lines.filter_map(move |line| line.strip_prefix(name)?.strip_prefix(": "))
 }
 

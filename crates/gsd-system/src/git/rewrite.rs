@@ -27,14 +27,24 @@ impl Stored {
         trailers_in(&self.message, name).any(|it| it == value)
     }
 
-    /// Whether this is `git revert` of `earlier`, by git's own message. A rebase changes the id
-    /// that it names, and not the subject.
-    pub fn reverts(&self, earlier: &Self) -> bool {
-        let (subject, reverted) = (self.subject(), earlier.subject());
+    /// Whether this is `git revert` of `commit`, by git's own message. A rebase changes the id that
+    /// it names, so the subject will do if it can mean no other of those `before` it.
+    pub fn reverts(&self, commit: &Self, before: &[Self]) -> bool {
+        let mut others = before.iter().filter(|it| it.id != commit.id);
+        self.names_as_reverted(commit)
+            || self.quotes_as_reverted(commit)
+                && !others.any(|it| self.names_as_reverted(it) || self.quotes_as_reverted(it))
+    }
+
+    fn names_as_reverted(&self, commit: &Self) -> bool {
+        let line = format!("This reverts commit {}", &commit.id[..7]);
+        self.message.contains(&line)
+    }
+
+    fn quotes_as_reverted(&self, commit: &Self) -> bool {
+        let (subject, reverted) = (self.subject(), commit.subject());
         let twice = reverted.strip_prefix("Revert ");
-        let id = format!("This reverts commit {}", &earlier.id[..7]);
-        self.message.contains(&id)
-            || subject == format!("Revert \"{reverted}\"")
+        subject == format!("Revert \"{reverted}\"")
             || twice.is_some_and(|it| subject == format!("Reapply {it}"))
     }
 }

@@ -73,6 +73,13 @@ impl BranchWork {
         })
     }
 
+    /// Whether any of its commits is one of `originals`, made anew.
+    pub fn copies_any_of(&self, originals: &[Stored]) -> bool {
+        let is_own = |commit: &&Stored| originals.iter().all(|it| it.id != commit.id);
+        let mut own = self.commits.iter().filter(is_own);
+        own.any(|commit| originals.iter().any(|it| it.message == commit.message))
+    }
+
     fn adds_summary_of(&self, plan: &Plan) -> bool {
         self.added_files.iter().any(|it| plan.summary_file == *it)
     }
@@ -88,15 +95,12 @@ impl BranchWork {
 
     /// Neither `git revert` nor `gsd undo` has taken it back.
     fn stands(&self, commit: &Stored) -> bool {
-        let takes_it_back = |it: &&Stored| match it.trailer(UNDO_TRAILER) {
+        let takes_it_back = |(at, it): &(usize, &Stored)| match it.trailer(UNDO_TRAILER) {
             Some(plan) => commit.has_trailer(PLAN_TRAILER, plan),
-            None => it.reverts(commit),
+            None => it.reverts(commit, &self.commits[..*at]),
         };
-        let later = self
-            .commits
-            .iter()
-            .rev()
-            .take_while(|it| it.id != commit.id);
-        !later.filter(takes_it_back).any(|it| self.stands(it))
+        let newest_first = self.commits.iter().enumerate().rev();
+        let later = newest_first.take_while(|(_, it)| it.id != commit.id);
+        !later.filter(takes_it_back).any(|(_, it)| self.stands(it))
     }
 }

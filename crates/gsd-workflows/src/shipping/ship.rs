@@ -73,7 +73,6 @@ impl Session<'_> {
             }
         }
         let (here, reading) = (self.here().await?, self.project.read());
-        self.refuse_a_copy(&here).await?;
         let named = request
             .phase
             .as_ref()
@@ -84,6 +83,7 @@ impl Session<'_> {
         }
         let base = self.base_of(&here, request.base.as_deref()).await?;
         let work = self.work_since(&base).await?;
+        self.refuse_a_copy(&here, &base, &work).await?;
         let phases = reading.archived.iter().chain(&reading.phases);
         let phases = Vec::from_iter(phases.filter(|it| named == Some(it) || work.has_phase(it)));
         let tasks = Vec::from_iter(work.quick_commits());
@@ -214,16 +214,18 @@ impl Session<'_> {
     }
 
     /// A `-pr` branch lacks the records that say what has passed.
-    async fn refuse_a_copy(&self, branch: &str) -> Result<()> {
-        match branch.strip_suffix(COPY_SUFFIX) {
-            Some(original) if self.git().branch_tip(original).await?.is_some() => {
-                Err(Error::unfit(
-                    format!("{branch} is the copy of {original} without its records"),
-                    format!("Check out {original}, and run `gsd ship --pr-branch`."),
-                ))
-            }
-            _ => Ok(()),
+    async fn refuse_a_copy(&self, branch: &str, base: &Base, work: &BranchWork) -> Result<()> {
+        let git = self.git();
+        if let Some(original) = branch.strip_suffix(COPY_SUFFIX)
+            && let Some(tip) = git.branch_tip(original).await?
+            && work.copies_any_of(&git.commits_between(&base.commit, &tip).await?)
+        {
+            return Err(Error::unfit(
+                format!("{branch} is the copy of {original} without its records"),
+                format!("Check out {original}, and run `gsd ship --pr-branch`."),
+            ));
         }
+        Ok(())
     }
 
     /// Replays what the phase passed on, if the files have changed since.
