@@ -1,5 +1,7 @@
 //! `verify-work --uat`
 
+use gsd_testkit::{Running, wait_until};
+
 use crate::crew::{ask, jobs, with_a_roadmap};
 use crate::debugging::debuggers;
 use crate::shop::{MENDS, PHASE, REPRODUCTION, page, planned, rows};
@@ -53,6 +55,28 @@ fn a_no_sends_debuggers_and_the_person_is_asked_again_after_the_fix() {
     ask(&project, &["verify-work", "1", "--uat"]).exits(3);
     project.gsd(&["approve", "01-uat-1"]).exits(0);
     project.sh("ls .planning/debug/resolved/*.md");
+}
+
+#[test]
+fn a_switch_of_branch_while_debuggers_work_is_not_taken_for_their_finding() {
+    let waits =
+        "*/debug-reproduce) touch $TRACE/begun; until [ -f $TRACE/go ]; do sleep 0.02; done;;&";
+    let debuggers = debuggers(REPRODUCTION);
+    let project = planned(&format!("{CANNOT_TELL}\n{waits}\n{debuggers}"));
+    project.git("branch earlier");
+    project.execute(&[]).exits(3);
+    let uat = ["verify-work", "1", "--uat"];
+    ask(&project, &uat).exits(3);
+
+    let run = Running::spawn(project.command(&["reject", "01-uat-1", "None at four cost 4"]));
+    wait_until("the turn starts", || {
+        project.sh("ls $TRACE").contains("begun")
+    });
+    project.sh("git switch -q earlier; touch $TRACE/go");
+    run.finish().exits(3).says("you have left");
+
+    project.git("switch -q -");
+    ask(&project, &uat).exits(1).says("0 becomes 1");
 }
 
 #[test]

@@ -247,7 +247,8 @@ fn a_switch_during_any_turn_before_the_work_stops_the_run_and_loses_none() {
     let debugging = || shop::verified(&(debuggers(shop::REPRODUCTION) + &fixer));
     let fix = ["debug", "Nothing costs 4", "--fix"];
     for (project, command, turn, work) in [
-        (empty_folder(""), &["run", IDEA][..], "roadmap", "01-01"),
+        (empty_folder(""), &["run", IDEA][..], "project", "01-01"),
+        (empty_folder(""), &["run", IDEA], "roadmap", "01-01"),
         (debugging(), &fix, "debug-reproduce", "fix-01"),
         (debugging(), &fix, "debug-h2", "fix-01"),
         (debugging(), &fix, "fix-01", "fix-01"),
@@ -268,6 +269,7 @@ fn a_switch_during_any_turn_before_the_work_stops_the_run_and_loses_none() {
         project.gsd(&command).exits(0);
         let turns = |label| jobs(&project).iter().filter(|it| *it == label).count();
         assert_eq!([turn, work].map(turns), [1, 1], "{turn}");
+        assert_eq!(project.git("status --porcelain .planning"), "", "{turn}");
     }
 }
 

@@ -147,6 +147,7 @@ impl Session<'_> {
         let text = self
             .document(brief, &file_of(brief.assignment.0), contract)
             .await?;
+        self.require_a_place_for_records().await?;
         self.file(&[Change::new(file, old, &text)], message).await?;
         Ok(text)
     }

@@ -322,7 +322,8 @@ impl Session<'_> {
                 }
                 // What a person sees, no command may show. Their word is enough for a fix.
                 Err(Stop::Unsettled { cause, .. }) => {
-                    item.root_cause = format!("Not found: {cause}.")
+                    self.require_records().await?;
+                    item.root_cause = format!("Not found: {cause}.");
                 }
                 Err(stop) => return Err(stop),
             }
