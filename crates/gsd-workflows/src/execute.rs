@@ -2,11 +2,10 @@
 
 mod agenda;
 mod dry_run;
+mod ended;
 mod job;
 mod ledger;
 mod preview;
-
-use std::sync::Arc;
 
 pub(crate) use agenda::{names_plan, node};
 pub use dry_run::{DryRun, PlannedCheck, PlannedGate, PlannedPlan};
@@ -24,6 +23,7 @@ pub use preview::PromptPreview;
 use serde::{Deserialize, Serialize};
 
 use self::agenda::agenda;
+use self::ended::Ended;
 use self::ledger::Ledger;
 use crate::continuation::command_line;
 use crate::report::Naming;
@@ -127,45 +127,6 @@ impl Context {
             )
         });
         session.close(ending).await;
-        report
-    }
-}
-
-/// What came of a plan's job.
-enum Ended {
-    /// Only the report is kept, so that a large phase takes less memory as it goes.
-    Recorded(Box<JobReport>),
-    Open {
-        job: Arc<Job>,
-        waits_for: Vec<String>,
-    },
-}
-
-impl Ended {
-    fn file(&self) -> &str {
-        match self {
-            Self::Recorded(report) => &report.file,
-            Self::Open { job, .. } => &job.spec.source,
-        }
-    }
-
-    fn open_job(&self) -> Option<&Job> {
-        match self {
-            Self::Recorded(_) => None,
-            Self::Open { job, .. } => Some(job),
-        }
-    }
-
-    fn into_report(self, naming: &Naming) -> JobReport {
-        let (mut report, waits_for) = match self {
-            Self::Recorded(report) => return *report,
-            Self::Open { job, waits_for } => (JobReport::new(&job, naming), waits_for),
-        };
-        if report.state == State::Waiting {
-            report.cause =
-                (!waits_for.is_empty()).then(|| format!("it needs {}", waits_for.join(", ")));
-            report.next.clear();
-        }
         report
     }
 }
